@@ -1,0 +1,116 @@
+// Package host describes the machine and the home that mcpctl acts on. It is passed around
+// as a value, so that every platform's paths can be tested on any other.
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"mcpctl/internal/fault"
+)
+
+// Host is a machine, as one user sees it.
+type Host struct {
+	OS, Arch string
+	Home     string
+	// Root is put before system-wide paths, for building an image. It is empty otherwise.
+	Root string
+	// Pinned is set by --home: variables that move files are then ignored.
+	Pinned bool
+	// LookupEnv reads the environment.
+	LookupEnv func(name string) (string, bool)
+}
+
+// Current describes this machine. A home that is not empty stands in for the user's own.
+func Current(home string) (Host, error) {
+	h := Host{OS: runtime.GOOS, Arch: runtime.GOARCH, Pinned: home != "", LookupEnv: os.LookupEnv}
+	var err error
+	if home == "" {
+		if home, err = os.UserHomeDir(); err != nil {
+			return h, fault.Usage.Errorf("no home folder: %w", err).WithHint("pass --home DIR")
+		}
+	}
+	h.Home, err = filepath.Abs(home)
+	return h, err
+}
+
+// Getenv returns a variable's value. Blank counts as unset.
+func (h Host) Getenv(name string) string {
+	if value, _ := h.LookupEnv(name); strings.TrimSpace(value) != "" {
+		return value
+	}
+	return ""
+}
+
+// Moved returns the absolute path in a variable that moves files, or fallback if it is unset.
+func (h Host) Moved(name, fallback string) string {
+	path := h.Getenv(name)
+	if path == "" || h.Pinned {
+		return fallback
+	}
+	cwd, _ := os.Getwd() // Without one, a relative path stays relative and fails where it is used.
+	return h.Resolve(cwd, path)
+}
+
+// Resolve makes path absolute: "~" is the home, and other relative paths start at dir.
+func (h Host) Resolve(dir, path string) string {
+	switch {
+	case path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`):
+		return h.InHome(path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	default:
+		return filepath.Join(dir, path)
+	}
+}
+
+// InHome joins names onto the home folder.
+func (h Host) InHome(names ...string) string { return filepath.Join(h.Home, filepath.Join(names...)) }
+
+// Abbreviate writes the home folder in path as "~".
+func (h Host) Abbreviate(path string) string {
+	if rest, ok := strings.CutPrefix(path, h.Home+string(filepath.Separator)); ok {
+		return "~" + string(filepath.Separator) + rest
+	}
+	return path
+}
+
+// XDGConfig is ~/.config, on every OS, unless XDG_CONFIG_HOME moves it.
+func (h Host) XDGConfig() string { return h.Moved("XDG_CONFIG_HOME", h.InHome(".config")) }
+
+// LocalAppData is Windows' folder for data that stays on one machine.
+func (h Host) LocalAppData() string { return h.Moved("LOCALAPPDATA", h.InHome("AppData", "Local")) }
+
+// AppConfig is where this OS's desktop programs keep their settings.
+func (h Host) AppConfig() string {
+	switch h.OS {
+	case "windows":
+		return h.Moved("APPDATA", h.InHome("AppData", "Roaming"))
+	case "darwin":
+		return h.InHome("Library", "Application Support")
+	default:
+		return h.XDGConfig()
+	}
+}
+
+// StateDir is mcpctl's private folder: ledger, history, definitions, tokens and installs.
+func (h Host) StateDir() string {
+	if moved := h.Moved("XDG_STATE_HOME", ""); moved != "" {
+		return filepath.Join(moved, "mcpctl")
+	}
+	return h.DefaultStateDir()
+}
+
+// DefaultStateDir is the StateDir that a process finds when it knows only the home folder.
+func (h Host) DefaultStateDir() string {
+	switch h.OS {
+	case "windows":
+		return h.InHome("AppData", "Local", "mcpctl")
+	case "darwin":
+		return h.InHome("Library", "Application Support", "mcpctl")
+	default:
+		return h.InHome(".local", "state", "mcpctl")
+	}
+}

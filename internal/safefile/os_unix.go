@@ -1,0 +1,39 @@
+//go:build unix
+
+package safefile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// copyOwner gives path the owner of model: the file that it replaces, or the folder that it
+// is new in. Only root hands a new file to its folder's owner.
+func copyOwner(path string, model fs.FileInfo) error {
+	owner, ok := model.Sys().(*syscall.Stat_t)
+	if !ok || int(owner.Uid) == os.Geteuid() && int(owner.Gid) == os.Getegid() || model.IsDir() && os.Geteuid() != 0 {
+		return nil
+	}
+	return os.Lchown(path, int(owner.Uid), int(owner.Gid))
+}
+
+func replace(temp, target string) error { return os.Rename(temp, target) }
+
+func syncDir(dir string) error {
+	handle, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer handle.Close()
+	// Some network and virtual file systems cannot sync a folder.
+	if err := handle.Sync(); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+func access(path string) error { return unix.Access(path, unix.W_OK) }

@@ -1,0 +1,141 @@
+package safefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Modes for a new file. Folders that it needs get the matching search bits.
+const (
+	Private fs.FileMode = 0o600
+	Shared  fs.FileMode = 0o644
+)
+
+const stagedSuffix = ".mcpctl-tmp"
+
+// Staged is new content, on disk beside the file that it will replace.
+type Staged struct {
+	temp, target string
+}
+
+// Write replaces or creates the file at path, whole or not at all. mode is for a new file.
+func Write(path string, content []byte, mode fs.FileMode) error {
+	staged, err := Stage(path, content, mode)
+	if err != nil {
+		return err
+	}
+	return staged.Commit()
+}
+
+// Stage is the first half of Write. The caller then calls Commit or Discard.
+func Stage(path string, content []byte, mode fs.FileMode) (*Staged, error) {
+	target, err := Resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	// A new file takes its owner from its folder, so that sudo leaves nothing of root's in a home.
+	model, err := os.Stat(target)
+	if err == nil {
+		mode = model.Mode()
+	} else if errors.Is(err, fs.ErrNotExist) {
+		model, err = MakeDirs(filepath.Dir(target), mode|mode&0o444>>2)
+	}
+	if err != nil {
+		return nil, err
+	}
+	staged := &Staged{temp: stagedPrefix(target) + rand.Text()[:8] + stagedSuffix, target: target}
+	file, err := os.OpenFile(staged.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, Private)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(fill(file, content, mode, model), file.Close()); err != nil {
+		staged.Discard()
+		return nil, err
+	}
+	return staged, nil
+}
+
+func fill(file *os.File, content []byte, mode fs.FileMode, model fs.FileInfo) error {
+	if err := copyOwner(file.Name(), model); err != nil {
+		return err
+	}
+	if err := file.Chmod(mode); err != nil {
+		return err
+	}
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// Commit puts the staged content in place, durably.
+func (s *Staged) Commit() error {
+	if err := replace(s.temp, s.target); err != nil {
+		s.Discard()
+		return err
+	}
+	return syncDir(filepath.Dir(s.target))
+}
+
+// Discard drops the staged content. What it cannot remove, Sweep will.
+func (s *Staged) Discard() { _ = os.Remove(s.temp) }
+
+// Sweep removes what a killed process had staged for path. The caller must hold a lock that
+// keeps other mcpctl processes from writing path.
+func Sweep(path string) {
+	target, err := Resolve(path)
+	if err != nil {
+		return
+	}
+	dir := filepath.Dir(target)
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		if name := filepath.Join(dir, file.Name()); strings.HasPrefix(name, stagedPrefix(target)) && strings.HasSuffix(name, stagedSuffix) {
+			_ = os.Remove(name)
+		}
+	}
+}
+
+func stagedPrefix(target string) string {
+	return filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+".")
+}
+
+// MakeDirs creates dir and its missing parents, and describes dir.
+func MakeDirs(dir string, mode fs.FileMode) (fs.FileInfo, error) {
+	info, err := os.Stat(dir)
+	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(dir) == dir {
+		return info, err
+	}
+	parent, err := MakeDirs(filepath.Dir(dir), mode)
+	if err != nil {
+		return nil, err
+	}
+	if err = os.Mkdir(dir, mode); err == nil {
+		err = copyOwner(dir, parent)
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return os.Stat(dir)
+}
+
+// CheckWritable reports, without writing, why the resolved path could not be replaced.
+// A file without write bits is read-only for root too: somebody chose that.
+func CheckWritable(resolved string) error {
+	info, err := os.Stat(resolved)
+	if err == nil && (info.Mode()&0o222 == 0 || access(resolved) != nil) {
+		return &fs.PathError{Op: "write", Path: resolved, Err: errors.New("the file is read-only")}
+	}
+	dir := filepath.Dir(resolved)
+	for errors.Is(access(dir), fs.ErrNotExist) && filepath.Dir(dir) != dir {
+		dir = filepath.Dir(dir)
+	}
+	if err := access(dir); err != nil {
+		return &fs.PathError{Op: "write in", Path: dir, Err: err}
+	}
+	return nil
+}
