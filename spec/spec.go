@@ -15,6 +15,8 @@ type Spec struct {
 	Name  string
 	Scope Scope
 
+	// Detects is set if the spec calls detected().
+	Detects    bool
 	Targets    []Target
 	Servers    []*Server // in the order written
 	Plugins    []Plugin

@@ -1,0 +1,43 @@
+package spec
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpctl/internal/parallel"
+)
+
+// parse returns the bodies of the pieces of one file, and the text that their ranges refer to.
+func parse(source Source, name string) ([]*hclsyntax.Body, []byte, hcl.Diagnostics) {
+	text, err := source.Text()
+	if err != nil {
+		return nil, nil, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Unreadable text", Detail: fmt.Sprintf("%s: %v.", name, err)}}
+	}
+	// A heredoc must mean the same wherever the file was saved, also at the very end of it.
+	text = append(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), '\n')
+
+	starts, tooDeep := skim(text)
+	if tooDeep != nil {
+		return nil, nil, hcl.Diagnostics{{
+			Severity: hcl.DiagError,
+			Summary:  "Nested too deeply",
+			Detail:   fmt.Sprintf("%s, line %d: blocks and expressions may nest %d levels deep.", name, tooDeep.Line, MaxDepth),
+		}}
+	}
+	bodies := make([]*hclsyntax.Body, len(starts))
+	problems := make([]hcl.Diagnostics, len(starts))
+	parallel.Compute(len(starts), func(i int) {
+		end := len(text)
+		if i+1 < len(starts) {
+			end = starts[i+1].Byte
+		}
+		var file *hcl.File
+		file, problems[i] = hclsyntax.ParseConfig(text[starts[i].Byte:end], name, starts[i])
+		bodies[i], _ = file.Body.(*hclsyntax.Body)
+	})
+	return bodies, text, slices.Concat(problems...)
+}

@@ -1,0 +1,240 @@
+package spec
+
+import (
+	"maps"
+	"os"
+	"os/user"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"mcpctl/internal/host"
+)
+
+// scope is what the blocks of a spec can refer to. It is complete before any server is decoded.
+type scope struct {
+	context  *hcl.EvalContext
+	catalog  Catalog
+	dir      string
+	envFiles []string
+	secrets  map[string]*Secret
+	gateways map[string]gateway
+	// labels are the names of the client blocks.
+	labels []string
+	// spellings pairs each path that cty changed, by composing its accents, with the real one.
+	spellings [][2]string
+}
+
+func newScope(dir string, h host.Host, catalog Catalog) *scope {
+	s := &scope{catalog: catalog, dir: dir, secrets: map[string]*Secret{}, gateways: map[string]gateway{}}
+	for _, path := range []string{dir, h.Home} {
+		if composed := cty.NormalizeString(path); composed != path {
+			s.spellings = append(s.spellings, [2]string{composed, path})
+		}
+	}
+	hostname, _ := os.Hostname() // A machine without a name, or a user without one, has "".
+	username := ""
+	if current, err := user.Current(); err == nil {
+		username = current.Username[strings.LastIndex(current.Username, `\`)+1:]
+	}
+	s.context = &hcl.EvalContext{
+		Functions: functions(),
+		Variables: map[string]cty.Value{
+			"host": cty.ObjectVal(map[string]cty.Value{
+				"os": cty.StringVal(h.OS), "arch": cty.StringVal(h.Arch), "name": cty.StringVal(hostname), "user": cty.StringVal(username),
+			}),
+			"path": cty.ObjectVal(map[string]cty.Value{"home": cty.StringVal(h.Home), "spec": cty.StringVal(dir)}),
+		},
+	}
+	return s
+}
+
+// denormalize restores path.home and path.spec to the bytes that the file system knows.
+func (s *scope) denormalize(text string) string {
+	for _, spelling := range s.spellings {
+		text = strings.ReplaceAll(text, spelling[0], spelling[1])
+	}
+	return text
+}
+
+// given is a value for a variable from outside the spec: text, or a value from a variables file.
+type given struct {
+	origin string
+	text   string
+	value  *cty.Value
+}
+
+// declareVariables binds var.*. A flag beats a file, which beats the environment.
+func (d *decoder) declareVariables(blocks []*hclsyntax.Block, options Options) {
+	inputs := d.readInputs(options)
+	variables := map[string]cty.Value{}
+	for _, block := range blocks {
+		name := block.Labels[0]
+		input, isGiven := inputs[name]
+		if !isGiven {
+			input.origin = "MCPCTL_VAR_" + name
+			input.text, isGiven = options.Host.LookupEnv(input.origin)
+		}
+		variables[name] = d.variable(block, input, isGiven)
+	}
+	for name, input := range inputs {
+		if _, declared := variables[name]; !declared && !options.IgnoreUnknownVars {
+			d.problems = append(d.problems, &hcl.Diagnostic{
+				Severity: hcl.DiagError, Summary: "Unknown variable",
+				Detail: input.origin + " sets " + name + ", which has no variable block." + offer(name, slices.Sorted(maps.Keys(variables))),
+			})
+		}
+	}
+	d.context.Variables["var"] = cty.ObjectVal(variables)
+}
+
+func (d *decoder) readInputs(options Options) map[string]given {
+	inputs := map[string]given{}
+	for _, file := range options.VarFiles {
+		bodies, _, problems := parse(file, file.Path)
+		if d.problems = append(d.problems, problems...); problems.HasErrors() {
+			continue
+		}
+		for _, body := range bodies {
+			d.check(body, schema{attributes: slices.Collect(maps.Keys(body.Attributes))})
+			for name, s := range d.evaluate(body.Attributes) {
+				inputs[name] = given{origin: file.Path, value: &s.value}
+			}
+		}
+	}
+	for name, text := range options.Vars {
+		inputs[name] = given{origin: "--var", text: text}
+	}
+	return inputs
+}
+
+func (d *decoder) variable(block *hclsyntax.Block, input given, isGiven bool) cty.Value {
+	d.check(block.Body, schema{attributes: []string{"default", "type", "description"}})
+	name, attributes := block.Labels[0], block.Body.Attributes
+	var problems hcl.Diagnostics
+	kind, v := cty.DynamicPseudoType, cty.DynamicVal
+	if attribute := attributes["type"]; attribute != nil {
+		kind, problems = typeexpr.TypeConstraint(attribute.Expr)
+		d.problems = append(d.problems, problems...)
+	}
+	if attribute := attributes["default"]; attribute != nil {
+		v, problems = attribute.Expr.Value(d.context)
+		d.problems = append(d.problems, problems...)
+	} else if !isGiven {
+		d.errorf(block.DefRange(), "Variable not set", "It has no default: pass --var %[1]s=VALUE or set MCPCTL_VAR_%[1]s.", name)
+	}
+	if kind == cty.DynamicPseudoType && v.Type().IsPrimitiveType() && input.value == nil {
+		kind = v.Type()
+	}
+	origin := "The default"
+	if isGiven {
+		isText := kind.IsPrimitiveType() || kind == cty.DynamicPseudoType && v.Type() == cty.DynamicPseudoType
+		origin, v = "The value from "+input.origin, d.inputValue(input, isText)
+	}
+	converted, err := convert.Convert(v, kind)
+	if err != nil {
+		d.errorf(block.DefRange(), "Invalid variable", "%s does not fit: %v.", origin, err)
+		return cty.DynamicVal
+	}
+	return converted
+}
+
+// inputValue takes text as it is, and reads a list or a map as an HCL expression.
+func (d *decoder) inputValue(input given, isText bool) cty.Value {
+	if input.value != nil {
+		return *input.value
+	}
+	if isText {
+		return cty.StringVal(input.text)
+	}
+	bodies, _, problems := parse(Source{Content: []byte("value = " + input.text)}, input.origin)
+	if d.problems = append(d.problems, problems...); problems.HasErrors() {
+		return cty.DynamicVal
+	}
+	v, problems := bodies[0].Attributes["value"].Expr.Value(d.context)
+	d.problems = append(d.problems, problems...)
+	return v
+}
+
+// declareLocals binds local.*, each after the locals that it uses.
+func (d *decoder) declareLocals(blocks []*hclsyntax.Block) {
+	declared := hclsyntax.Attributes{}
+	for _, block := range blocks {
+		d.check(block.Body, schema{attributes: slices.Collect(maps.Keys(block.Body.Attributes))})
+		d.mergeAttributes(declared, block.Body.Attributes)
+	}
+	values, started := map[string]cty.Value{}, map[string]bool{}
+	var bind func(attribute *hclsyntax.Attribute) cty.Value
+	bind = func(attribute *hclsyntax.Attribute) cty.Value {
+		if v, done := values[attribute.Name]; done {
+			return v
+		}
+		if started[attribute.Name] {
+			d.errorf(attribute.NameRange, "Circular local", "local.%s depends on itself.", attribute.Name)
+			return cty.DynamicVal
+		}
+		started[attribute.Name] = true
+		used := map[string]cty.Value{}
+		for _, traversal := range attribute.Expr.Variables() {
+			if other := declared[stepAfter("local", traversal)]; other != nil {
+				used[other.Name] = bind(other)
+			}
+		}
+		context := d.context.NewChild()
+		context.Variables = map[string]cty.Value{"local": cty.ObjectVal(used)}
+		v, problems := attribute.Expr.Value(context)
+		d.problems = append(d.problems, problems...)
+		values[attribute.Name] = v
+		return v
+	}
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		bind(declared[name])
+	}
+	d.context.Variables["local"] = cty.ObjectVal(values)
+}
+
+// stepAfter returns x for root.x and root["x"], or "".
+func stepAfter(root string, traversal hcl.Traversal) string {
+	if len(traversal) < 2 || traversal.RootName() != root {
+		return ""
+	}
+	switch step := traversal[1].(type) {
+	case hcl.TraverseAttr:
+		return step.Name
+	case hcl.TraverseIndex:
+		if step.Key.Type() == cty.String {
+			return step.Key.AsString()
+		}
+	}
+	return ""
+}
+
+// explainMissingName rewrites hcl's "this object does not have an attribute" for var.x,
+// local.x and the like, to say which names there are.
+func (s *scope) explainMissingName(problem *hcl.Diagnostic) {
+	expression, ok := problem.Expression.(*hclsyntax.ScopeTraversalExpr)
+	if !ok || problem.Summary != "Unsupported attribute" {
+		return
+	}
+	root := expression.Traversal.RootName()
+	name, names := stepAfter(root, expression.Traversal), s.context.Variables[root]
+	if names.Type().IsObjectType() && !names.Type().HasAttribute(name) {
+		problem.Summary = "Unknown name"
+		problem.Detail = "There is no " + root + "." + name + "." + offer(name, slices.Sorted(maps.Keys(names.Type().AttributeTypes())))
+	}
+}
+
+func (d *decoder) mergeAttributes(into, more hclsyntax.Attributes) {
+	for name, attribute := range more {
+		if first := into[name]; first != nil {
+			d.errorf(attribute.NameRange, "Duplicate attribute", "%s is already set at %s:%d.", name, first.NameRange.Filename, first.NameRange.Start.Line)
+		} else {
+			into[name] = attribute
+		}
+	}
+}
