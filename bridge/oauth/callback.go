@@ -1,0 +1,157 @@
+package oauth
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"mcpctl/bridge"
+	"mcpctl/internal/display"
+)
+
+var errNoBrowser = errors.New("no browser could be opened to sign in")
+
+// callback receives the browser's redirect on a loopback port.
+type callback struct {
+	port            int
+	redirect, state string
+	server          http.Server
+	answers         chan url.Values
+	// concluded is closed once outcome is set.
+	concluded chan struct{}
+	outcome   error
+}
+
+// listen takes the configured port, or else the preferred one, or else any. If the configured
+// port is busy, the callback that comes with the error can still take a pasted URL.
+func listen(configured, preferred int) (*callback, error) {
+	c := &callback{port: configured, state: rand.Text(), answers: make(chan url.Values, 1), concluded: make(chan struct{})}
+	c.server.Handler, c.server.ReadHeaderTimeout = c, 10*time.Second
+	if configured != 0 {
+		// Apps are registered with the name, as other clients use it. It may stand for either address.
+		c.redirect = fmt.Sprintf("http://localhost:%d/callback", configured)
+		if _, err := c.serve("127.0.0.1", configured); err != nil {
+			return c, SignInFailed.Errorf("cannot use the callback port: %w", err).WithHint("free the port, or use mcpctl login --no-browser")
+		}
+		_, _ = c.serve("::1", configured)
+		return c, nil
+	}
+	var err error
+	if c.port, err = c.serve("127.0.0.1", preferred); err != nil {
+		c.port, err = c.serve("127.0.0.1", 0)
+	}
+	c.redirect = fmt.Sprintf("http://127.0.0.1:%d/callback", c.port)
+	return c, err
+}
+
+func (c *callback) serve(address string, port int) (int, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(address, strconv.Itoa(port)))
+	if err != nil {
+		return 0, err
+	}
+	go func() { _ = c.server.Serve(listener) }()
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+// accept takes the first answer that belongs to this sign-in.
+func (c *callback) accept(answer url.Values) bool {
+	if subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(c.state)) != 1 {
+		return false
+	}
+	select {
+	case c.answers <- answer:
+	default:
+	}
+	return true
+}
+
+func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	if r.URL.Path != "/callback" || !c.accept(r.URL.Query()) {
+		http.Error(w, "This is not the sign-in that mcpctl is waiting for.", http.StatusBadRequest)
+		return
+	}
+	select {
+	case <-r.Context().Done():
+	case <-c.concluded:
+		// Both are plain text, so that nothing a server says becomes markup.
+		if c.outcome != nil {
+			http.Error(w, "mcpctl could not sign in: "+c.outcome.Error(), http.StatusOK)
+		} else {
+			http.Error(w, "mcpctl is signed in. You can close this tab.", http.StatusOK)
+		}
+	}
+}
+
+// conclude sets what the browser is told.
+func (c *callback) conclude(outcome error) {
+	c.outcome = outcome
+	close(c.concluded)
+}
+
+func (c *callback) close() {
+	// Shutdown would wait for the spare connections that browsers open.
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	_ = c.server.Shutdown(ctx)
+	_ = c.server.Close()
+}
+
+// await sends the user to page and returns the parameters that come back.
+func (a *Authorizer) await(ctx context.Context, try attempt, back *callback, page string) (url.Values, error) {
+	a.logf("to sign in, open this page:\n\n  %s\n", display.Line(page))
+	browserFailed := make(chan error, 1)
+	if a.config.Browser != nil {
+		go func() {
+			if err := a.config.Browser(page); err != nil {
+				browserFailed <- err
+			}
+		}()
+	}
+	pasteEnded := make(chan struct{})
+	if try.paste != nil {
+		a.logf("if the browser is on another machine, it ends on a page that does not load; paste that page's address here")
+		go func() {
+			if !a.readPasted(try.paste, back) && a.config.Browser == nil {
+				close(pasteEnded)
+			}
+		}()
+	}
+	for {
+		select {
+		case answer := <-back.answers:
+			return answer, nil
+		case <-pasteEnded:
+			return nil, bridge.NeedsSignIn.Errorf("the input ended before the sign-in's address was pasted")
+		case err := <-browserFailed:
+			if !try.attended {
+				return nil, bridge.NeedsSignIn.Errorf("%w: %w", errNoBrowser, err)
+			}
+			a.logf("%v: %v", errNoBrowser, err)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (a *Authorizer) readPasted(paste io.Reader, back *callback) bool {
+	for lines := bufio.NewScanner(paste); lines.Scan(); {
+		line := strings.Trim(lines.Text(), " \t\"'\ufeff")
+		if pasted, err := url.Parse(line); err == nil && back.accept(pasted.Query()) {
+			return true
+		} else if line != "" {
+			a.logf("that is not this sign-in's address, which starts with %s?", back.redirect)
+		}
+	}
+	return false
+}

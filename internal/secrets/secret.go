@@ -1,0 +1,94 @@
+package secrets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"mcpctl/internal/keyring"
+	"mcpctl/internal/program"
+	"mcpctl/spec"
+)
+
+func (r *Resolver) secret(ctx context.Context, secret *spec.Secret) (string, error) {
+	if value, ok := r.secrets[secret.Name]; ok {
+		return value, nil
+	}
+	value, err := r.fetch(ctx, secret)
+	if trimmed, ok := strings.CutSuffix(value, "\n"); ok {
+		value = strings.TrimSuffix(trimmed, "\r")
+	}
+	switch {
+	case err != nil:
+	case value == "":
+		err = errors.New("it is empty")
+	case strings.ContainsRune(value, 0):
+		err = errors.New("it holds a NUL byte, which no variable, argument or header can carry")
+	}
+	if err != nil {
+		return "", SecretFailed.Errorf("secret %q: %w", secret.Name, err).WithHint("%s", hint(secret))
+	}
+	if r.secrets == nil {
+		r.secrets = map[string]string{}
+	}
+	r.secrets[secret.Name] = value
+	return value, nil
+}
+
+func hint(secret *spec.Secret) string {
+	switch {
+	case secret.File != "":
+		return "put the value in " + secret.File
+	case secret.Keyring != "":
+		return fmt.Sprintf(`store the value in the keyring with the service "mcpctl" and the user name %q`, secret.Keyring)
+	default:
+		return "run the secret's command yourself to see why"
+	}
+}
+
+func (r *Resolver) fetch(ctx context.Context, secret *spec.Secret) (string, error) {
+	switch {
+	case secret.File != "":
+		text, err := readText(r.Host.Resolve(r.Dir, secret.File))
+		return string(text), err
+	case len(secret.Command) > 0:
+		return r.output(ctx, secret.Command)
+	case r.Keyring == nil:
+		return "", keyring.ErrUnavailable
+	default:
+		return r.Keyring.Get(secret.Keyring)
+	}
+}
+
+// output runs a secret's command. It gets no stdin, which belongs to the client. Its stderr is
+// dropped: a script that traces itself prints the value there, and clients keep stderr in logs.
+func (r *Resolver) output(ctx context.Context, argv []string) (string, error) {
+	found, err := program.Find(r.Host, argv, r.Dir, Inherited(r.Environ, aliased(r.Environ)))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", argv[0], err)
+	}
+	found.Dir = r.Dir
+	cmd := found.Command(ctx)
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return "", err
+	}
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	// A child of the command may keep the pipe open after the command was killed.
+	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
+	content, readErr := io.ReadAll(io.LimitReader(stdout, sizeLimit+1))
+	if len(content) > sizeLimit {
+		readErr = fmt.Errorf("it printed more than %d MiB", sizeLimit>>20)
+		_ = cmd.Process.Kill()
+	}
+	if err := cmp.Or(readErr, cmd.Wait()); err != nil {
+		return "", fmt.Errorf("%s failed: %w", argv[0], cmp.Or(ctx.Err(), err))
+	}
+	text, err := decode(content)
+	return string(text), err
+}
