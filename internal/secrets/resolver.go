@@ -95,4 +95,3 @@ func (r *Resolver) Variable(name string) (string, error) {
 	}
 	return "", nil
 }
-
