@@ -16,6 +16,7 @@ import (
 	"mcpctl/bridge/oauth"
 	"mcpctl/internal/host"
 	"mcpctl/internal/keyring"
+	"mcpctl/internal/lockfile"
 	"mcpctl/internal/program"
 	"mcpctl/internal/secrets"
 	"mcpctl/spec"
@@ -37,6 +38,8 @@ type Launcher struct {
 	ClientInfo bridge.ClientInfo
 	// Stderr receives a local server's stderr and mcpctl's own notes. Nil discards them.
 	Stderr io.Writer
+	// Trees, if set, reads the dependency trees that are not in a definition's folder.
+	Trees lockfile.ReadFile
 }
 
 // New returns a Launcher for this process, with mcpctl as the client and no browser.
