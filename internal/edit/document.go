@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 	"unsafe"
 
@@ -71,11 +73,17 @@ type Document struct {
 	entries value.Map
 	index   map[string]int
 	layout  layout
+	// refusal is the error for an edit that would change other data.
+	refusal error
+
+	sourcesOnce sync.Once
+	sources     map[string]string
 }
 
 // layout knows where a document's entries lie, in one family of syntaxes.
 type layout interface {
-	source(name string) string
+	// sources returns the text of each entry. It is not called if there are none.
+	sources() map[string]string
 	// splice appends the edited text to out. It is not called without a change.
 	splice(out []byte, b *batch) ([]byte, error)
 	// sameOutside reports whether other holds the same data outside the map.
@@ -92,7 +100,7 @@ func open(syntax Syntax, text string, path []string) (*Document, error) {
 	if err := checkEncoding(text); err != nil {
 		return nil, err
 	}
-	d := &Document{syntax: syntax, path: path}
+	d := &Document{syntax: syntax, path: path, refusal: errUnsafe}
 	d.text, d.bom = strings.CutPrefix(text, byteOrderMark)
 	var err error
 	switch syntax {
@@ -137,7 +145,8 @@ func (d *Document) Source(name string) string {
 	if _, ok := d.index[name]; !ok {
 		return ""
 	}
-	return d.layout.source(name)
+	d.sourcesOnce.Do(func() { d.sources = d.layout.sources() })
+	return d.sources[name]
 }
 
 // HasBOM reports whether the file starts with a UTF-8 byte order mark.
@@ -190,6 +199,10 @@ func checkWritable(syntax Syntax, v value.Value, depth int) error {
 		return fmt.Errorf("a date or time cannot be written in %s", syntax)
 	case v.Kind == value.KindNumber && syntax < JSON5 && strings.Contains(v.Text, "n"):
 		return fmt.Errorf("infinity and NaN cannot be written in %s", syntax)
+	case v.Kind == value.KindNumber && syntax == TOML && !strings.ContainsAny(v.Text, ".eEn"):
+		if _, err := strconv.ParseInt(v.Text, 10, 64); err != nil {
+			return errors.New("a whole number beyond 64 bits cannot be written in TOML")
+		}
 	case v.Kind >= value.KindList && depth > MaxDepth:
 		return errors.New(tooDeep)
 	case !utf8.ValidString(v.Text):

@@ -121,7 +121,7 @@ func (d *Document) apply(b *batch, bom bool) ([]byte, error) {
 		return nil, err
 	}
 	if after, err := Open(d.syntax, out, d.path); err != nil || !d.becomes(after, b) {
-		return nil, errUnsafe
+		return nil, d.refusal
 	}
 	return out, nil
 }

@@ -19,23 +19,20 @@ func (f *flow) innermost() (b *braces, level int) {
 	return f.chain[len(f.chain)-1], f.base + len(f.chain) - 1
 }
 
-func (f *flow) source(name string) string {
+func (f *flow) sources() map[string]string {
 	b, _ := f.innermost()
-	i := b.find(name)
-	if i < 0 {
-		return ""
-	}
-	if f.doc.syntax != TOML {
-		return f.doc.text[b.members[i].start:b.members[i].end]
-	}
-	// Dotted keys spread an entry over several members.
-	var pieces []string
+	pieces := make(map[string][]string, len(b.members))
 	for _, m := range b.members {
-		if m.name == name && !m.foreign {
-			pieces = append(pieces, f.doc.text[m.start:m.end])
+		if m.foreign {
+			continue
 		}
+		// In TOML dotted keys spread an entry over members; elsewhere the last one wins.
+		if f.doc.syntax != TOML {
+			delete(pieces, m.name)
+		}
+		pieces[m.name] = append(pieces[m.name], f.doc.text[m.start:m.end])
 	}
-	return strings.Join(pieces, ", ")
+	return joinEach(pieces, ", ")
 }
 
 // newRewrite starts a rewrite of b that changes nothing and follows the file's habits.
@@ -209,8 +206,8 @@ type flowStyle struct {
 	bareKeys      bool
 }
 
-// maxInlineList is the widest list of scalars that stays on one line.
-const maxInlineList = 80
+// maxInlineWidth is the width of the widest list or table of scalars that stays on one line.
+const maxInlineWidth = 80
 
 // appendLead appends what goes before a member.
 func (s flowStyle) appendLead(out []byte, indent string, first bool) []byte {
@@ -306,7 +303,7 @@ func isShortList(items []value.Value) bool {
 			return false
 		}
 	}
-	return width <= maxInlineList
+	return width <= maxInlineWidth
 }
 
 // spellNumber writes a number that is in JSON's notation, or is "inf", "-inf" or "nan".
@@ -316,8 +313,6 @@ func spellNumber(syntax Syntax, text string) string {
 		return "NaN"
 	case syntax == JSON5:
 		return strings.Replace(text, "inf", "Infinity", 1)
-	case syntax == TOML:
-		return spellTOMLNumber(text)
 	case syntax == YAML:
 		return spellYAMLNumber(text)
 	}

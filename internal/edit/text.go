@@ -61,3 +61,11 @@ func isWord(s, extra string) bool {
 	}
 	return s != ""
 }
+
+func joinEach(pieces map[string][]string, separator string) map[string]string {
+	joined := make(map[string]string, len(pieces))
+	for name, list := range pieces {
+		joined[name] = strings.Join(list, separator)
+	}
+	return joined
+}
