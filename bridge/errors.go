@@ -1,9 +1,13 @@
 package bridge
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strconv"
 
+	"mcpctl/bridge/internal/rawjson"
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
 )
@@ -39,3 +43,73 @@ type ExitError struct {
 }
 
 func (e *ExitError) Error() string { return fmt.Sprintf("the server exited with status %d", e.Code) }
+
+const (
+	codeInvalidRequest = -32600
+	codeNoMethod       = -32601
+	codeHeaderMismatch = -32020
+	codeBadVersion     = -32022
+	// codeBridge is for our own failures, outside the range that JSON-RPC and MCP reserve.
+	codeBridge = -31000
+)
+
+// errExpired marks a message that the server did not act on, because its session is gone.
+var errExpired = errors.New("the server has ended the session")
+
+func errClosed() error { return Unreachable.Errorf("the connection to the server was closed") }
+
+// parseRPCError returns the error in a response, or nil if it has no well-formed one.
+func parseRPCError(envelope rawjson.Object) *RPCError {
+	fields := envelope.Object("error")
+	code, err := strconv.ParseInt(string(fields.Get("code")), 10, 64)
+	if err != nil {
+		return nil
+	}
+	return &RPCError{Code: code, Message: fields.Text("message"), Data: fields.Get("data")}
+}
+
+// rpcCode returns the code of the JSON-RPC error inside err, or zero.
+func rpcCode(err error) int64 {
+	if rpc, ok := errors.AsType[*RPCError](err); ok {
+		return rpc.Code
+	}
+	return 0
+}
+
+// isModernError reports whether only a server of the modern era answers with err.
+func isModernError(err error) bool {
+	code := rpcCode(err)
+	return code <= codeHeaderMismatch && code > -32100
+}
+
+func hasCode(err error, code fault.Code) bool { return err != nil && fault.From(err).Code == code }
+
+// asRPCError is how a client is told of err. A server's own code and data are kept.
+func asRPCError(err error) *RPCError {
+	failure := fault.From(err)
+	answer := RPCError{Code: codeBridge, Data: rawjson.Object{}.With("code", rawjson.Quote(string(failure.Code))).JSON()}
+	if rpc, ok := errors.AsType[*RPCError](err); ok {
+		if answer = *rpc; failure.Code != NeedsSignIn {
+			return rpc
+		}
+	}
+	answer.Message = "mcpctl: " + describe(err)
+	return &answer
+}
+
+// describe is an error's text followed by its hint.
+func describe(err error) string {
+	if hint := fault.From(err).Hint; hint != "" {
+		return err.Error() + "; " + hint
+	}
+	return err.Error()
+}
+
+// interrupted says why ctx ended.
+func interrupted(ctx context.Context) error {
+	cause := context.Cause(ctx)
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return TimedOut.Errorf("the server did not answer in time: %w", cause)
+	}
+	return cause
+}
