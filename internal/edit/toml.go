@@ -149,9 +149,11 @@ func (l *tomlLayout) splice(out []byte, b *batch) ([]byte, error) {
 	}
 	var cuts []cut
 	var moved []Change
+	assigns := false // whether an entry is still assigned below the map's own header
 	done := make(map[string]bool, len(b.existing))
 	for _, p := range l.pieces {
 		c, changed := b.existing[p.name]
+		assigns = assigns || !p.table && (!changed || c.Value != nil)
 		if !changed {
 			continue
 		}
@@ -169,19 +171,22 @@ func (l *tomlLayout) splice(out []byte, b *batch) ([]byte, error) {
 		done[p.name], lines.apart = true, p.table && lines.text == ""
 		cuts = append(cuts, lines)
 	}
-	if b.remaining == 0 && b.scaffold.made > 0 && l.header >= 0 {
-		start := lineStart(text, l.header)
-		if !strings.Contains(text[start:nextLine(text, l.home.end)], "#") {
-			cuts = append(cuts, cut{start: start, end: nextLine(text, start), apart: true})
+	home, tables := l.additions(text, w, append(moved, b.added...), b)
+	if home.text != "" {
+		cuts = append(cuts, home)
+	} else if !assigns && b.scaffold.made > 0 && l.header >= 0 {
+		header := cut{start: lineStart(text, l.header), end: nextLine(text, l.header), apart: true}
+		if !strings.Contains(text[header.start:header.end], "#") {
+			cuts, b.scaffold = append(cuts, header), scaffold{}
 		}
 	}
-	cuts = append(cuts, l.additions(text, w, append(moved, b.added...), b)...)
+	cuts = append(cuts, tables...)
 	return unterminated(appendCut(out, text, b.newline, cuts), l.doc.text, b.newline), nil
 }
 
 // additions writes new entries as tables after the last one, or as assignments where that
-// is the file's habit or the only way.
-func (l *tomlLayout) additions(text string, w tomlWriter, added []Change, b *batch) []cut {
+// is the file's habit or the only way. home holds all the assignments.
+func (l *tomlLayout) additions(text string, w tomlWriter, added []Change, b *batch) (home cut, cuts []cut) {
 	path := l.doc.path
 	if len(l.pieces) == 0 {
 		b.scaffold = scaffold{}
@@ -195,13 +200,12 @@ func (l *tomlLayout) additions(text string, w tomlWriter, added []Change, b *bat
 	} else if n > 0 {
 		assigns = len(path) > 0
 	}
-	home, sectionDepth := cut{}, len(path)
+	sectionDepth := len(path)
 	if l.home != nil {
 		home.start, sectionDepth = nextLine(text, l.home.end), l.home.sectionDepth
 		home.end, assignments.indent = home.start, indentAt(text, l.home.start)
 	}
 
-	var cuts []cut
 	var assigned strings.Builder
 	for _, c := range added {
 		assign := l.assignmentFits(c, sectionDepth) || assigns && !l.tableFits(c)
@@ -213,14 +217,11 @@ func (l *tomlLayout) additions(text string, w tomlWriter, added []Change, b *bat
 		}
 		assigned.WriteString(l.assignmentText(assignments, c, sectionDepth))
 	}
-	if home.text = assigned.String(); home.text == "" {
-		return cuts
-	}
-	if l.home == nil && len(path) > 0 {
+	if home.text = assigned.String(); home.text != "" && l.home == nil && len(path) > 0 {
 		home = cut{start: end, end: end, text: string(tables.appendHeader(nil, path, false)) + home.text, apart: true}
 		b.scaffold = scaffold{made: 1}
 	}
-	return append([]cut{home}, cuts...)
+	return home, cuts
 }
 
 // afterOwnComments skips the comments that directly follow a table, unless they also touch the next.
