@@ -2,7 +2,6 @@ package oauth
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,12 +14,19 @@ import (
 // Browser shows a page. It may return at once, or only when the browser exits.
 type Browser func(url string) error
 
-// SystemBrowser opens pages with the commands in $BROWSER, or else the system's opener. No shell
-// is involved, and the browser gets none of this process's streams.
+// NoBrowser is the value of $BROWSER that keeps every page closed.
+const NoBrowser = "none"
+
+// SystemBrowser opens pages with the commands in $BROWSER, or else the system's opener. It returns
+// nil if there is neither. No shell is involved, and the browser gets none of this process's streams.
 func SystemBrowser(h host.Host, environ program.Environ) Browser {
-	return func(url string) error {
-		err := errors.New("there is no display, and BROWSER is not set")
-		for _, argv := range browserCommands(h, environ) {
+	commands := browserCommands(h, environ)
+	if len(commands) == 0 {
+		return nil
+	}
+	return func(url string) (err error) {
+		for _, command := range commands {
+			argv := slices.Clone(command)
 			if i := slices.IndexFunc(argv, func(arg string) bool { return strings.Contains(arg, "%s") }); i > 0 {
 				argv[i] = strings.Replace(argv[i], "%s", url, 1)
 			} else {
@@ -47,6 +53,8 @@ func browserCommands(h host.Host, environ program.Environ) (commands [][]string)
 		}
 	}
 	switch {
+	case environ.Get("BROWSER") == NoBrowser:
+		return nil
 	case commands != nil:
 		return commands
 	case h.OS == "darwin":

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"io"
 	"net/url"
 	"slices"
 	"strconv"
@@ -26,6 +27,17 @@ func (s *Server) Conceal(text string) string {
 		text = strings.ReplaceAll(text, spelling, "***")
 	}
 	return text
+}
+
+// concealingLog conceals each line that is written to it.
+type concealingLog struct {
+	server *Server
+	out    io.Writer
+}
+
+func (c concealingLog) Write(line []byte) (int, error) {
+	_, err := io.WriteString(c.out, c.server.Conceal(string(line)))
+	return len(line), err
 }
 
 // Explain returns err with the server's name before it and its secrets concealed, or nil for nil.

@@ -77,8 +77,10 @@ func (l Launcher) Prepare(ctx context.Context, name string, definition *spec.Def
 	s := &Server{Name: name, client: l.ClientInfo, Options: bridge.Options{
 		Timeout: definition.Timeout,
 		Tools:   bridge.ToolPolicy{Allow: tools.Allow, Deny: tools.Deny, Pin: tools.Pin, Pinned: tools.Pinned},
-		Log:     l.Stderr,
 	}}
+	if l.Stderr != nil {
+		s.Options.Log = concealingLog{s, l.Stderr}
+	}
 	resolver := &secrets.Resolver{Host: l.Host, Dir: definition.Dir, EnvFiles: definition.EnvFiles, Environ: l.Environ, Keyring: l.Keyring}
 	prepare := l.remote
 	if definition.Transport == spec.Stdio {
