@@ -122,14 +122,20 @@ func fuzzSyntax(f *testing.F, syntax Syntax, differs func(text string, ours, the
 			if ours != nil || !d.Entries().Equal(v.At(path...).Fields) {
 				t.Fatalf("Open and Decode differ at %v: %v", path, ours)
 			}
+			if syntax != YAML && !strings.Contains(text, "new") && !hasLoneCR(text) {
+				(&file{t: t, syntax: syntax, path: path, text: text}).checkRoundTrip()
+			}
 			batches := [][]Change{{set("x", `{"k": [1]}`)}}
 			for _, e := range d.Entries()[:min(3, len(d.Entries()))] {
 				batches = append(batches, []Change{remove(e.Key)}, []Change{{Name: e.Key, Value: &e.Value, Source: d.Source(e.Key)}})
 			}
 			for _, batch := range batches {
 				result, err := d.Edit(batch, Options{Scaffold: scaffold{len(text) % 4, len(text) % 7, len(text) % 3}.encode()})
-				if err != nil {
+				if err != nil && (syntax == YAML || !utf8.ValidString(text)) {
 					continue
+				}
+				if err != nil {
+					t.Fatalf("%+v at %v: %v", batch, path, err)
 				}
 				if after, err := Decode(syntax, result.Bytes); err != nil || !outside(after, path).Equal(outside(v, path)) {
 					t.Fatalf("the edit changed other data: %q, %v", result.Bytes, err)
@@ -147,12 +153,14 @@ func FuzzJSON(f *testing.F) { fuzzSyntax(f, JSON, func(string, error, error) boo
 
 func FuzzJSONC(f *testing.F) {
 	// Editors end a line comment at a lone carriage return; hujson does not.
-	fuzzSyntax(f, JSONC, func(text string, _, _ error) bool { return strings.Count(text, "\r") > strings.Count(text, "\r\n") })
+	fuzzSyntax(f, JSONC, func(text string, _, _ error) bool { return hasLoneCR(text) })
 }
 
 func FuzzJSON5(f *testing.F) {
-	// The library lacks parts of the grammar, so only what it accepts can be compared.
-	fuzzSyntax(f, JSON5, func(_ string, _, theirs error) bool { return theirs != nil })
+	// The library lacks parts of the grammar, so only what it accepts can be compared. It lets a broken last comment pass.
+	fuzzSyntax(f, JSON5, func(_ string, ours, theirs error) bool {
+		return theirs != nil || mentions(ours, "comment is never closed", "unexpected slash")
+	})
 }
 
 func FuzzTOML(f *testing.F) {
@@ -168,6 +176,6 @@ func FuzzYAML(f *testing.F) {
 }
 
 func hasTypedKey(v value.Value) bool {
-	return slices.ContainsFunc(v.Items, hasTypedKey) ||
+	return v.Text == "<<" || slices.ContainsFunc(v.Items, hasTypedKey) ||
 		slices.ContainsFunc(v.Fields, func(f value.Field) bool { return !isPlainYAML(f.Key) || hasTypedKey(f.Value) })
 }

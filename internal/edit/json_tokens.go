@@ -271,7 +271,8 @@ func (s *jsonScanner) number(start int) int {
 // namedOrHexNumber reads JSON5's other numbers, whose sign ends at i. It returns i if there is none.
 func (s *jsonScanner) namedOrHexNumber(start, i int) int {
 	var number value.Value
-	end, sign := i, strings.TrimPrefix(s.text[start:i], "+")
+	var end int
+	sign := strings.TrimPrefix(s.text[start:i], "+")
 	switch rest := s.text[i:]; {
 	case strings.HasPrefix(rest, "Infinity"):
 		number, end = value.Number(sign+"inf"), i+len("Infinity")

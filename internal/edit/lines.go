@@ -72,6 +72,13 @@ func skipComments(text string, offset, indent int) int {
 	return offset
 }
 
+func skipBlankLines(text string, offset int) int {
+	for offset < len(text) && isBlank(text[offset:nextLine(text, offset)]) {
+		offset = nextLine(text, offset)
+	}
+	return offset
+}
+
 // skipTrivia returns the offset after white space and # comments.
 func skipTrivia(text string, offset int) int {
 	for {

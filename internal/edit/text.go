@@ -46,6 +46,10 @@ func trimNewline(text string) string {
 	return text
 }
 
+const loneCR = "a line ends with a lone carriage return; save the file with LF or CRLF"
+
+func hasLoneCR(text string) bool { return strings.Count(text, "\r") > strings.Count(text, "\r\n") }
+
 func lacksFinalNewline(text string) bool { return text != "" && text[len(text)-1] != '\n' }
 
 func isDigit(c byte) bool { return c-'0' < 10 }

@@ -107,7 +107,13 @@ func tomlReason(message string) string {
 	if strings.Contains(message, "nested more than") {
 		return tooDeep
 	}
-	message, _, _ = strings.Cut(message, "U+")
+	message, character, _ := strings.Cut(message, "U+")
+	if character == "000D" {
+		return loneCR
+	}
+	if strings.HasPrefix(character, "00A0") {
+		return "a no-break space stands outside a string"
+	}
 	return strings.TrimSuffix(strings.TrimRight(message, ": "), " but got")
 }
 

@@ -30,6 +30,8 @@ func openYAML(d *Document) error {
 	d.layout = &yamlLayout{doc: d, node: node, root: root}
 	if reader.aliased > 0 {
 		d.refusal = errAliases
+	} else if hasLoneCR(d.text) {
+		d.refusal = errors.New(loneCR)
 	}
 	for level := 0; level <= len(d.path); level++ {
 		if kind := root.At(d.path[:level]...).Kind; kind != value.KindMap && kind != value.KindNull {
@@ -74,7 +76,7 @@ type yamlPlace struct {
 func (l *yamlLayout) place() *yamlPlace {
 	newline := newlineOf(l.doc.text)
 	p := &yamlPlace{yamlText: newYAMLText(terminated(l.doc.text, newline)), yamlWriter: yamlWriter{newline, defaultIndent}, doc: l.doc, rest: l.node}
-	p.end = p.documentEnd()
+	p.end = p.documentEnd(l.node)
 	limit := p.end
 	for level := 0; p.rest != nil && isBlockMapping(p.rest); level++ {
 		mapping, members := p.rest, p.blockMembers(p.rest, limit)
@@ -264,6 +266,9 @@ func (p *yamlPlace) changeEntries(b *batch) []cut {
 		lines := cut{start: m.start, end: m.end}
 		if c.Value != nil && !done[m.name] {
 			lines.text = p.entryText(indentAt(p.text, m.start), c)
+		} else if i > 0 && members[i-1].end == m.start && p.keepsBlankLines(members[i-1].value) {
+			// The blank lines that follow would join the neighbour's text.
+			lines.end = skipBlankLines(p.text, m.end)
 		} else if i > 0 && members[i-1].end < m.start {
 			// Of the blank lines on both sides, one is enough.
 			lines.apart = startsWithNewline(p.text[m.end:])

@@ -38,8 +38,11 @@ func (t *yamlText) offset(n *yaml.Node) int {
 }
 
 // documentEnd returns the offset of the "..." line that ends the document, or the end of the file.
-func (t *yamlText) documentEnd() int {
-	for _, start := range t.lines {
+func (t *yamlText) documentEnd(root *yaml.Node) int {
+	if root == nil {
+		return len(t.text)
+	}
+	for _, start := range t.lines[min(max(root.Line, 1), len(t.lines))-1:] {
 		if rest, ok := strings.CutPrefix(t.text[start:], "..."); ok && isBlank(rest[:1]) {
 			return start
 		}
@@ -75,32 +78,52 @@ func (t *yamlText) blockMembers(mapping *yaml.Node, limit int) []blockMember {
 func (t *yamlText) memberEnd(m blockMember) int {
 	text := t.text[:m.limit]
 	deeper := len(indentAt(text, m.start)) + 1
+	// A quoted scalar may go on over lines that look like comments.
 	end := nextLine(text, m.start)
+	if last := finalNode(m.value); last.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+		end = max(end, nextLine(text, min(t.skipQuoted(t.offset(last)), len(text))))
+	}
 	for next := skipTrivia(text, end); next < len(text); next = skipTrivia(text, end) {
 		end = nextLine(text, next)
 	}
 	end = skipComments(text, end, deeper)
-	scalar := finalBlockScalar(m.value)
-	if scalar == nil {
+	if finalBlockScalar(m.value) == nil {
 		return end
 	}
 	// What looks like a comment or a blank line may be the scalar's own text.
-	header := text[min(t.offset(scalar), len(text)):]
-	header, _, _ = strings.Cut(header[:nextLine(header, 0)], "#")
-	for next := end; next < len(text) && isBlank(text[next:nextLine(text, next)]); {
-		next = nextLine(text, next)
-		if after := skipComments(text, next, deeper); after > next || strings.Contains(header, "+") {
-			end, next = after, after
+	keep := t.keepsBlankLines(m.value)
+	for start := end; start < len(text); start = nextLine(text, start) {
+		line := text[start:nextLine(text, start)]
+		if len(indentAt(line, 0)) >= deeper || keep && isBlank(line) {
+			end = start + len(line)
+		} else if !isBlank(line) {
+			break
 		}
 	}
 	return end
 }
 
-// finalBlockScalar returns the | or > scalar that n ends with, if any.
-func finalBlockScalar(n *yaml.Node) *yaml.Node {
+// keepsBlankLines reports whether n ends with a |+ or >+ scalar.
+func (t *yamlText) keepsBlankLines(n *yaml.Node) bool {
+	scalar := finalBlockScalar(n)
+	if scalar == nil {
+		return false
+	}
+	start := t.offset(scalar)
+	header, _, _ := strings.Cut(t.text[start:nextLine(t.text, start)], "#")
+	return strings.Contains(header, "+")
+}
+
+func finalNode(n *yaml.Node) *yaml.Node {
 	for len(n.Content) > 0 {
 		n = n.Content[len(n.Content)-1]
 	}
+	return n
+}
+
+// finalBlockScalar returns the | or > scalar that n ends with, if any.
+func finalBlockScalar(n *yaml.Node) *yaml.Node {
+	n = finalNode(n)
 	if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
 		return nil
 	}

@@ -52,6 +52,8 @@ func yamlError(text string, err error) *SyntaxError {
 		reason = "an alias names no anchor (quote a value that starts with *)"
 	case strings.Contains(reason, "not allowed in a YAML tag"):
 		reason = "invalid tag (quote a value that starts with !)"
+	case strings.Contains(reason, "cannot start any token"):
+		reason = "a character is not allowed here (indent with spaces, not tabs, and quote a value that starts with @ or %)"
 	case strings.Contains(reason, "max depth"):
 		reason = tooDeep
 	case failure.Stage == yaml.ReaderStage:
