@@ -171,11 +171,12 @@ func FuzzYAML(f *testing.F) {
 	// We keep keys as they are written, ignore tags, and refuse more than the library does.
 	fuzzSyntax(f, YAML, func(text string, ours, theirs error) bool {
 		v, _ := Decode(YAML, []byte(text))
-		return theirs != nil || mentions(ours, "a key is", "several") || strings.Contains(text, "!") || hasTypedKey(v)
+		return theirs != nil || mentions(ours, "a key is", "several") || strings.Contains(text, "!") || readsDifferently(v)
 	})
 }
 
-func hasTypedKey(v value.Value) bool {
-	return v.Text == "<<" || slices.ContainsFunc(v.Items, hasTypedKey) ||
-		slices.ContainsFunc(v.Fields, func(f value.Field) bool { return !isPlainYAML(f.Key) || hasTypedKey(f.Value) })
+// readsDifferently finds keys that are not strings to the library, a stray merge key, and numbers too long for it.
+func readsDifferently(v value.Value) bool {
+	return v.Text == "<<" || v.Kind == value.KindNumber && len(v.Text) > 18 || slices.ContainsFunc(v.Items, readsDifferently) ||
+		slices.ContainsFunc(v.Fields, func(f value.Field) bool { return !isPlainYAML(f.Key) || readsDifferently(f.Value) })
 }

@@ -97,23 +97,23 @@ func readTOML(text string, visit func(tomlStatement)) (value.Value, error) {
 		visit(s)
 	}
 	if failure, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
-		return value.Value{}, errorAt(text, max(len(text)-cap(failure.Highlight), 0), tomlReason(failure.Message))
+		offset := max(len(text)-cap(failure.Highlight), 0)
+		return value.Value{}, errorAt(text, offset, tomlReason(failure.Message, text[offset:]))
 	}
 	return r.finish(root), parser.Error()
 }
 
-// tomlReason cuts the offending character out of a message of the parser.
-func tomlReason(message string) string {
-	if strings.Contains(message, "nested more than") {
+// tomlReason rewords a message of the parser about the start of rest, without the character that it quotes.
+func tomlReason(message, rest string) string {
+	switch {
+	case strings.Contains(message, "nested more than"):
 		return tooDeep
-	}
-	message, character, _ := strings.Cut(message, "U+")
-	if character == "000D" {
+	case strings.HasPrefix(rest, "\r") && !startsWithNewline(rest):
 		return loneCR
-	}
-	if strings.HasPrefix(character, "00A0") {
+	case strings.HasPrefix(rest, "\u00a0"):
 		return "a no-break space stands outside a string"
 	}
+	message, _, _ = strings.Cut(message, "U+")
 	return strings.TrimSuffix(strings.TrimRight(message, ": "), " but got")
 }
 
