@@ -13,9 +13,9 @@ import (
 
 var (
 	sourceAttributes = []string{"command", "url", "npm", "pypi", "oci", "registry", "gateway"}
-	localAttributes  = []string{"args", "env", "cwd", "pass_env"}
+	localAttributes  = []string{"args", "env", "cwd"}
 	remoteAttributes = []string{"transport", "headers", "path"}
-	serverAttributes = slices.Concat(sourceAttributes, localAttributes, remoteAttributes, []string{"clients", "enabled", "timeout", "launch"})
+	serverAttributes = slices.Concat(sourceAttributes, localAttributes, remoteAttributes, []string{"clients", "enabled", "timeout", "launch", "pass_env"})
 
 	serverSchema   = schema{serverAttributes, []blockSchema{{"tools", false}, {"oauth", false}, {"override", true}}}
 	overrideSchema = schema{append([]string{"extra"}, serverAttributes...), serverSchema.blocks[:2]}

@@ -159,3 +159,11 @@ func (s *Spec) Role(name string) *Role {
 func (r *Role) Has(server *Server) bool {
 	return slices.Contains(r.Servers, server.Name) || server.Plugin != "" && slices.Contains(r.Servers, server.Plugin)
 }
+
+// ServerFor is Server.For that also obeys the target's role.
+func (s *Spec) ServerFor(server *Server, target Target) *Server {
+	if target.Role != "" && !s.Role(target.Role).Has(server) {
+		return nil
+	}
+	return server.For(target)
+}

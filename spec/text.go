@@ -22,6 +22,18 @@ type Secret struct {
 	Keyring string   `json:"keyring,omitempty"`
 }
 
+// Source says what kind of place holds the secret, such as "a file".
+func (s *Secret) Source() string {
+	switch {
+	case s.File != "":
+		return "a file"
+	case s.Keyring != "":
+		return "the keyring"
+	default:
+		return "a command"
+	}
+}
+
 // Pair is an environment variable or a header.
 type Pair struct {
 	Name  string `json:"name"`

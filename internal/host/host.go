@@ -4,6 +4,7 @@ package host
 
 import (
 	"os"
+	"os/user"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -28,12 +29,24 @@ func Current(home string) (Host, error) {
 	h := Host{OS: runtime.GOOS, Arch: runtime.GOARCH, Pinned: home != "", LookupEnv: os.LookupEnv}
 	var err error
 	if home == "" {
-		if home, err = os.UserHomeDir(); err != nil {
+		if home, err = userHome(); err != nil {
 			return h, fault.Usage.Errorf("no home folder: %w", err).WithHint("pass --home DIR")
 		}
 	}
 	h.Home, err = filepath.Abs(home)
 	return h, err
+}
+
+// userHome also works where a client or a service manager has emptied the environment.
+func userHome() (string, error) {
+	if home, err := os.UserHomeDir(); err == nil {
+		return home, nil
+	}
+	current, err := user.Current()
+	if err != nil {
+		return "", err
+	}
+	return current.HomeDir, nil
 }
 
 // Getenv returns a variable's value. Blank counts as unset.
@@ -112,5 +125,18 @@ func (h Host) DefaultStateDir() string {
 		return h.InHome("Library", "Application Support", "mcpctl")
 	default:
 		return h.InHome(".local", "state", "mcpctl")
+	}
+}
+
+// SystemStateDir is the StateDir of the system scope, which every user can read. It does not
+// include Root.
+func (h Host) SystemStateDir() string {
+	switch h.OS {
+	case "windows":
+		return filepath.Join(h.Moved("ProgramData", `C:\ProgramData`), "mcpctl")
+	case "darwin":
+		return "/Library/Application Support/mcpctl"
+	default:
+		return "/var/lib/mcpctl"
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // Modes for a new file. Folders that it needs get the matching search bits.
@@ -20,6 +21,7 @@ const stagedSuffix = ".mcpctl-tmp"
 // Staged is new content, on disk beside the file that it will replace.
 type Staged struct {
 	temp, target string
+	durable      bool
 }
 
 // Write replaces or creates the file at path, whole or not at all. mode is for a new file.
@@ -33,6 +35,10 @@ func Write(path string, content []byte, mode fs.FileMode) error {
 
 // Stage is the first half of Write. The caller then calls Commit or Discard.
 func Stage(path string, content []byte, mode fs.FileMode) (*Staged, error) {
+	return stage(path, content, mode, true)
+}
+
+func stage(path string, content []byte, mode fs.FileMode, durable bool) (*Staged, error) {
 	target, err := Resolve(path)
 	if err != nil {
 		return nil, err
@@ -42,31 +48,31 @@ func Stage(path string, content []byte, mode fs.FileMode) (*Staged, error) {
 	if err == nil {
 		mode = model.Mode()
 	} else if errors.Is(err, fs.ErrNotExist) {
-		model, err = MakeDirs(filepath.Dir(target), mode|mode&0o444>>2)
+		model, err = MakeDirs(filepath.Dir(target), DirMode(mode))
 	}
 	if err != nil {
 		return nil, err
 	}
-	staged := &Staged{temp: stagedPrefix(target) + rand.Text()[:8] + stagedSuffix, target: target}
+	staged := &Staged{temp: stagedPrefix(target) + rand.Text()[:8] + stagedSuffix, target: target, durable: durable}
 	file, err := os.OpenFile(staged.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, Private)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(fill(file, content, mode, model), file.Close()); err != nil {
+	if err := errors.Join(staged.fill(file, content, mode, model), file.Close()); err != nil {
 		staged.Discard()
 		return nil, err
 	}
 	return staged, nil
 }
 
-func fill(file *os.File, content []byte, mode fs.FileMode, model fs.FileInfo) error {
+func (s *Staged) fill(file *os.File, content []byte, mode fs.FileMode, model fs.FileInfo) error {
 	if err := copyOwner(file.Name(), model); err != nil {
 		return err
 	}
 	if err := file.Chmod(mode); err != nil {
 		return err
 	}
-	if _, err := file.Write(content); err != nil {
+	if _, err := file.Write(content); err != nil || !s.durable {
 		return err
 	}
 	return file.Sync()
@@ -77,6 +83,9 @@ func (s *Staged) Commit() error {
 	if err := replace(s.temp, s.target); err != nil {
 		s.Discard()
 		return err
+	}
+	if !s.durable {
+		return nil
 	}
 	return syncDir(filepath.Dir(s.target))
 }
@@ -138,4 +147,36 @@ func CheckWritable(resolved string) error {
 		return &fs.PathError{Op: "write in", Path: dir, Err: err}
 	}
 	return nil
+}
+
+// DirMode is the mode of a new folder for files of that mode.
+func DirMode(file fs.FileMode) fs.FileMode { return file | file&0o444>>2 }
+
+// Missing counts how many of path and the folders above it do not exist.
+func Missing(path string) int {
+	count := 0
+	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		count++
+	}
+	return count
+}
+
+// RemoveEmptyDirs removes dir and the folders above it, at most count of them, while they are empty.
+func RemoveEmptyDirs(dir string, count int) {
+	for ; count > 0 && syscall.Rmdir(dir) == nil; count-- {
+		dir = filepath.Dir(dir)
+	}
+}
+
+// WriteUnsynced is Write for generated files that come by the thousand. A kill still leaves
+// the file whole; after a power cut it may be empty, and must be generated again.
+func WriteUnsynced(path string, content []byte, mode fs.FileMode) error {
+	staged, err := stage(path, content, mode, false)
+	if err != nil {
+		return err
+	}
+	return staged.Commit()
 }

@@ -99,6 +99,18 @@ func (m Map) Without(keys ...string) Map {
 	return slices.DeleteFunc(slices.Clone(m), func(f Field) bool { return slices.Contains(keys, f.Key) })
 }
 
+// Overlay returns m with the fields of top laid over it. Maps under the same key are merged.
+func (m Map) Overlay(top Map) Map {
+	merged := slices.Clone(m)
+	for _, field := range top {
+		if below, _ := m.Get(field.Key); below.Kind == KindMap && field.Value.Kind == KindMap {
+			field.Value = below.Fields.Overlay(field.Value.Fields).Value()
+		}
+		merged.Set(field.Key, field.Value)
+	}
+	return merged
+}
+
 // At follows keys through nested maps. It returns null where they lead nowhere.
 func (v Value) At(keys ...string) Value {
 	for _, key := range keys {

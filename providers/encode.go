@@ -1,0 +1,303 @@
+package providers
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpctl/internal/secrets"
+	"mcpctl/internal/value"
+	"mcpctl/spec"
+)
+
+// Inexpressible says why a client's own syntax cannot say a definition faithfully. The text
+// never holds a value.
+type Inexpressible string
+
+func (reason Inexpressible) Error() string { return string(reason) }
+
+// Encode returns the entry with which the client itself starts or reaches d. Its error is an Inexpressible.
+func (p *Provider) Encode(d *spec.Definition) (value.Map, error) {
+	e := encoder{Provider: p, entry: make(value.Map, 0, 5)}
+	e.definition(d)
+	return e.result()
+}
+
+// EncodeRun returns the entry that starts argv, a `mcpctl run` for d, with the variables that
+// d needs. Its error is an Inexpressible.
+func (p *Provider) EncodeRun(argv []string, d *spec.Definition) (value.Map, error) {
+	run := &spec.Definition{Transport: spec.Stdio, Command: spec.Literal(argv[0])}
+	for _, arg := range argv[1:] {
+		run.Args = append(run.Args, spec.Literal(arg))
+	}
+	needed := d.Variables()
+	names := slices.Concat(needed, d.PassEnv)
+	// An unset variable costs nothing where it is only named, so these can always come along.
+	if p.Entry.ByName.Env != "" && d.Transport != spec.Stdio {
+		names = append(names, "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_DIR", "SSL_CERT_FILE", "http_proxy", "https_proxy", "no_proxy")
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		switch inherited, env := p.Environment.Inherits(name), &p.Environment; {
+		// A client that hides variables may do so by their values too. The copy is the fallback.
+		case inherited && env.Hidden != nil && slices.Contains(needed, name), !inherited && env.Refused.Match(name):
+			run.Env = append(run.Env, spec.Pair{Name: secrets.AliasPrefix + name, Value: spec.EnvRef(name)})
+		case !inherited && (p.References.Open != "" || p.Entry.ByName.Env != "" || !env.Unknown):
+			run.Env = append(run.Env, spec.Pair{Name: name, Value: spec.EnvRef(name)})
+		}
+	}
+	e := encoder{Provider: p, forwarding: true}
+	e.definition(run)
+	return e.result()
+}
+
+// encoder builds one entry, and remembers the first thing that it could not say.
+type encoder struct {
+	*Provider
+	entry value.Map
+	// forwarding is set for the entry of `mcpctl run`, where there is no better way left.
+	forwarding bool
+	failure    Inexpressible
+}
+
+func (e *encoder) result() (value.Map, error) {
+	if e.failure != "" {
+		return nil, e.failure
+	}
+	return e.entry, nil
+}
+
+func (e *encoder) cannot(format string, args ...any) {
+	if e.failure == "" {
+		e.failure = Inexpressible(e.ID + " " + fmt.Sprintf(format, args...))
+	}
+}
+
+func (e *encoder) set(key string, v value.Value) {
+	if !v.IsEmpty() {
+		e.entry = append(e.entry, value.Field{Key: key, Value: v})
+	}
+}
+
+func (e *encoder) definition(d *spec.Definition) {
+	form := e.Entry.written(d.Transport)
+	switch {
+	case d.Package != nil:
+		e.cannot("cannot start a package from its locked install")
+		return
+	case form == nil:
+		e.cannot("has no %s transport", d.Transport)
+		return
+	case len(d.EnvFiles) > 0:
+		e.cannot("cannot read env_files")
+	}
+	if form.Type != "" {
+		e.set(e.Entry.typeKey(), value.String(form.Type))
+	}
+	if d.Transport == spec.Stdio {
+		e.local(d)
+	} else {
+		e.set(form.URL, e.text(d.URL, InURL))
+		e.headers(d.Headers)
+	}
+	e.timeout(d)
+	e.tools(d.Tools)
+	e.oauth(d.OAuth)
+}
+
+func (e *encoder) local(d *spec.Definition) {
+	argv := make([]value.Value, 1, 1+len(d.Args))
+	argv[0] = e.text(d.Command, InArgs)
+	for _, arg := range d.Args {
+		argv = append(argv, e.text(arg, InArgs))
+	}
+	if e.Entry.JoinedCommand {
+		e.set(e.Entry.commandKey(), value.List(argv...))
+	} else {
+		e.set(e.Entry.commandKey(), argv[0])
+		e.set(e.Entry.argsKey(), value.List(argv[1:]...))
+	}
+
+	var env value.Map
+	var named []string
+	for _, pair := range d.Env {
+		if e.Environment.Refused.Match(pair.Name) {
+			e.cannot("drops %s from a server's env", pair.Name)
+		}
+		if e.Entry.ByName.Env != "" && wholeVariable(pair.Value) == pair.Name {
+			named = append(named, pair.Name)
+		} else {
+			env = append(env, e.pair(pair, InEnv))
+		}
+	}
+	e.set(e.Entry.envKey(), env.Value())
+	e.set(e.Entry.ByName.Env, value.Strings(named))
+
+	if len(d.Cwd) > 0 && e.Entry.Cwd == "" {
+		e.cannot("cannot set a server's cwd")
+	} else if len(d.Cwd) > 0 {
+		e.set(e.Entry.Cwd, e.text(d.Cwd, InCwd))
+	}
+}
+
+func (e *encoder) headers(headers []spec.Pair) {
+	var written, named value.Map
+	for _, header := range headers {
+		switch bearer := bearerVariable(header); {
+		case bearer != "" && e.Entry.ByName.Bearer != "" && header.Value[1].Default == nil:
+			e.set(e.Entry.ByName.Bearer, value.String(bearer))
+		case bearer != "":
+			written = append(written, e.pair(header, InBearer))
+		case e.Entry.ByName.Headers != "" && wholeVariable(header.Value) != "":
+			named.Set(header.Name, value.String(header.Value[0].Env))
+		default:
+			written = append(written, e.pair(header, InHeaders))
+		}
+	}
+	e.set(e.Entry.headersKey(), written.Value())
+	e.set(e.Entry.ByName.Headers, named.Value())
+}
+
+func (e *encoder) pair(pair spec.Pair, place Place) value.Field {
+	e.literal(pair.Name) // Some clients expand the raw text of the file, keys and all.
+	return value.Field{Key: pair.Name, Value: e.text(pair.Value, place)}
+}
+
+func (e *encoder) literal(s string) value.Value {
+	if e.References.alters(s) {
+		e.cannot("would expand text that is meant literally")
+	}
+	return value.String(s)
+}
+
+func (e *encoder) text(text spec.Text, place Place) value.Value {
+	if s, isLiteral := text.AsLiteral(); isLiteral {
+		return e.literal(s)
+	}
+	var out strings.Builder
+	for i, part := range text {
+		switch {
+		case part.Secret != nil:
+			e.cannot("cannot read a secret from %s", part.Secret.Source())
+		case part.Env != "":
+			out.WriteString(e.reference(part, place))
+		case i+1 < len(text) && strings.HasSuffix(part.Literal, "$"):
+			e.cannot("may take a dollar sign before a variable for an escape")
+		default:
+			out.WriteString(e.literal(part.Literal).Text)
+		}
+	}
+	return value.String(out.String())
+}
+
+func (e *encoder) reference(part spec.Part, place Place) string {
+	r := &e.References
+	// A variable that the client hides would reach `mcpctl run` only by this same reference.
+	unavoidable := place&(InEnv|InHeaders) != 0 && e.Environment.Hidden.Match(part.Env)
+	switch {
+	case r.Open == "" && e.Entry.ByName.Env != "":
+		e.cannot("passes a variable only whole and under its own name")
+	case r.Open == "":
+		e.cannot("cannot refer to a variable")
+	case r.Intact&place == 0 && !unavoidable && !e.forwarding:
+		e.cannot("%s", r.Flaw)
+	case !r.canName(part.Env):
+		e.cannot("refers only to variables with upper-case names, unlike %s", part.Env)
+	case place&(InURL|InHeaders|InBearer) != 0 && r.Blanked.Match(part.Env):
+		e.cannot("may send %s empty to a remote server", part.Env)
+	case part.Default == nil:
+		return r.Open + part.Env + "}"
+	case !r.Defaults || strings.ContainsAny(*part.Default, "${}\n"):
+		e.cannot("cannot give a variable this default")
+	default:
+		return r.Open + part.Env + ":-" + *part.Default + "}"
+	}
+	return ""
+}
+
+func (e *encoder) timeout(d *spec.Definition) {
+	switch unit := e.Entry.TimeoutUnit; {
+	case d.Timeout == 0:
+	case e.Entry.Timeout == "":
+		e.cannot("has no timeout for a tool call")
+	case d.Timeout%unit != 0:
+		e.cannot("counts a timeout in steps of %s", unit)
+	default:
+		e.set(e.Entry.Timeout, value.Int(int64(d.Timeout/unit)))
+	}
+}
+
+func (e *encoder) tools(tools spec.Tools) {
+	isGlob := func(name string) bool { return strings.ContainsAny(name, `*?[\(`) }
+	allowed := slices.DeleteFunc(slices.Clone(tools.Allow), func(name string) bool { return slices.Contains(tools.Deny, name) })
+	switch {
+	case !tools.Restricts():
+	case tools.Pin:
+		e.cannot("cannot check pinned tools")
+	case e.Entry.Allow == nil:
+		e.cannot("cannot filter tools")
+	case slices.ContainsFunc(tools.Allow, isGlob) || slices.ContainsFunc(tools.Deny, isGlob):
+		e.cannot("filters tools only by their exact names")
+	case tools.Allow == nil:
+		e.setAt(e.Entry.Deny, e.literals(tools.Deny))
+	case len(allowed) == 0:
+		e.cannot("cannot hide all of a server's tools")
+	default:
+		e.setAt(e.Entry.Allow, e.literals(allowed))
+	}
+}
+
+func (e *encoder) literals(items []string) value.Value {
+	for _, item := range items {
+		e.literal(item)
+	}
+	return value.Strings(items)
+}
+
+func (e *encoder) oauth(o *spec.OAuth) {
+	if o == nil {
+		return
+	}
+	keys := &e.Entry.OAuth
+	id, idIsLiteral := o.ClientID.AsLiteral()
+	if len(o.ClientSecret)+len(o.ClientMetadataURL) > 0 || !idIsLiteral || id != "" && keys.ClientID == nil ||
+		o.CallbackPort != 0 && keys.CallbackPort == nil || len(o.Scopes) > 0 && keys.Scopes == nil {
+		e.cannot("has no keys for these oauth settings")
+		return
+	}
+	if id != "" {
+		e.setAt(keys.ClientID, e.literal(id))
+	}
+	if o.CallbackPort != 0 {
+		e.setAt(keys.CallbackPort, value.Number(strconv.Itoa(o.CallbackPort)))
+	}
+	if len(o.Scopes) > 0 && keys.JoinScopes {
+		e.setAt(keys.Scopes, e.literal(strings.Join(o.Scopes, " ")))
+	} else if len(o.Scopes) > 0 {
+		e.setAt(keys.Scopes, e.literals(o.Scopes))
+	}
+}
+
+func (e *encoder) setAt(path []string, v value.Value) {
+	for _, key := range slices.Backward(path) {
+		v = value.Map{{Key: key, Value: v}}.Value()
+	}
+	e.entry = e.entry.Overlay(v.Fields)
+}
+
+// Spoiled returns the variables of d whose present values the client would alter on their way
+// to the server, because it hides them from servers and expands them again when told to pass them.
+func (p *Provider) Spoiled(d *spec.Definition, getenv func(string) string) []string {
+	if p.Environment.Hidden == nil || p.References.Intact&InEnv != 0 {
+		return nil
+	}
+	return slices.DeleteFunc(d.Variables(), func(name string) bool {
+		return !p.Environment.Hidden.Match(name) || !strings.Contains(getenv(name), "$")
+	})
+}
+
+// SpoiledAdvice explains a variable that Spoiled returned.
+func (p *Provider) SpoiledAdvice(variable, server string) string {
+	return fmt.Sprintf("%s holds a dollar sign, which %s will mangle on its way to %s; use a secret block for it", variable, p.Name, server)
+}
