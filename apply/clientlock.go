@@ -1,0 +1,81 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"mcpctl/internal/clientfile"
+	"mcpctl/providers"
+)
+
+const clientLockPatience = 40 * time.Second
+
+// lockClient takes the lock that the client itself takes to save its config. It lies beside the
+// path that the client uses, not beside a link's target.
+func lockClient(ctx context.Context, file *clientfile.File) (unlock func(), err error) {
+	path := file.Path + ".lock"
+	var take func() error
+	var staleAfter time.Duration
+	switch file.Provider.Files.Lock {
+	case providers.NoLock:
+		return func() {}, nil
+	case providers.FolderLock:
+		take, staleAfter = func() error { return os.Mkdir(path, 0o700) }, 10*time.Second
+	case providers.PIDLock:
+		take, staleAfter = func() error { return createPIDFile(path) }, 30*time.Second
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, clientLockPatience)
+	defer cancel()
+	for {
+		if err = take(); err == nil {
+			return hold(path, staleAfter/4), nil
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return nil, writeError(file.Path, err)
+		}
+		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > staleAfter && os.Remove(path) == nil {
+			continue
+		}
+		select {
+		case <-time.After(5 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, FileLocked.Errorf("%s holds the lock %s", file.Provider.Name, path).WithHint("quit it, then apply again")
+		}
+	}
+}
+
+// hold keeps a lock from looking stale until it is released.
+func hold(path string, every time.Duration) (release func()) {
+	released := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case now := <-time.After(every):
+				_ = os.Chtimes(path, now, now)
+			case <-released:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(released)
+		_ = os.Remove(path) // A lock that stays behind goes stale.
+	}
+}
+
+func createPIDFile(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "{\"pid\":%d,\"createdAt\":%q}\n", os.Getpid(), time.Now().UTC().Format("2006-01-02T15:04:05.000Z"))
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
+}

@@ -1,0 +1,246 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"mcpctl/internal/fault"
+	"mcpctl/internal/mask"
+	"mcpctl/internal/parallel"
+	"mcpctl/internal/value"
+	"mcpctl/spec"
+)
+
+// FormatVersion is that of every JSON result.
+const FormatVersion = 1
+
+// Report is a plan as it may be shown: `plan --json`. The text and Markdown forms are drawn from it.
+type Report struct {
+	FormatVersion int       `json:"format_version"`
+	Changed       bool      `json:"changed"`
+	Changes       []Change  `json:"changes"`
+	Failures      []Failure `json:"failures"`
+	Warnings      []Warning `json:"warnings,omitempty"`
+	// Adopted lists the entries that are already right, and become managed.
+	Adopted []Adoption `json:"adopted,omitempty"`
+	// Next says what each changed client needs after an apply.
+	Next []NextStep `json:"next,omitempty"`
+}
+
+// Kind is what a Change is about.
+type Kind string
+
+// The kinds.
+const (
+	KindServer Kind = "server"
+	KindFile   Kind = "file"
+	KindLink   Kind = "link"
+)
+
+// Change is one difference. Whatever may be a plaintext secret in it is masked.
+type Change struct {
+	Client string      `json:"client"`
+	Scope  spec.Scope  `json:"scope"`
+	File   string      `json:"file"`
+	Server string      `json:"server,omitempty"`
+	Kind   Kind        `json:"kind"`
+	Action Action      `json:"action"`
+	Reason Reason      `json:"reason"`
+	Before value.Value `json:"before"`
+	After  value.Value `json:"after"`
+	// Note is the change in a few words.
+	Note string `json:"note,omitempty"`
+	// Bridged says why the entry goes through `mcpctl run`, if it does.
+	Bridged string `json:"bridged,omitempty"`
+	// Fields are the differences within a replaced entry, including those that masking hides.
+	Fields []FieldChange `json:"fields,omitempty"`
+}
+
+// Failure is a target, or one server in it, that cannot be done. Without a client it is the whole command's.
+type Failure struct {
+	Client string     `json:"client,omitempty"`
+	File   string     `json:"file,omitempty"`
+	Server string     `json:"server,omitempty"`
+	Code   fault.Code `json:"code"`
+	Error  string     `json:"error"`
+	Hint   string     `json:"hint"`
+	Docs   string     `json:"docs"`
+	// Problems are the mistakes in a spec.
+	Problems spec.Problems `json:"problems,omitempty"`
+}
+
+// NewFailure describes err.
+func NewFailure(client, file, server string, err error) Failure {
+	f := fault.From(err)
+	problems, _ := errors.AsType[spec.Problems](err)
+	return Failure{Client: client, File: file, Server: server, Code: f.Code, Error: f.Error(), Hint: f.Hint, Docs: f.Code.Docs(), Problems: problems}
+}
+
+// Warning is something that works, but perhaps not as the user expects.
+type Warning struct {
+	Client  string `json:"client,omitempty"`
+	Server  string `json:"server,omitempty"`
+	Message string `json:"message"`
+}
+
+// Adoption names an adopted entry.
+type Adoption struct {
+	Client string `json:"client"`
+	Server string `json:"server"`
+}
+
+// NextStep is what a user must do for a client to notice its changes.
+type NextStep struct {
+	Client string `json:"client"`
+	Do     string `json:"do"`
+}
+
+// NewReport returns a Report of no changes.
+func NewReport() *Report {
+	return &Report{FormatVersion: FormatVersion, Changes: []Change{}, Failures: []Failure{}}
+}
+
+// Report returns p in the form that may be shown.
+func (p *Plan) Report() *Report {
+	r := NewReport()
+	r.Changed, r.Failures, r.Warnings = p.Changed(), append(r.Failures, p.Failures...), p.Warnings
+	changes := make([][]Change, len(p.Edits))
+	parallel.Compute(len(p.Edits), func(i int) { changes[i] = p.describeEdit(p.Edits[i]) })
+	named := map[string]bool{}
+	for i, edit := range p.Edits {
+		r.Changes = append(r.Changes, changes[i]...)
+		for _, step := range edit.Steps {
+			if step.Adopts() {
+				r.Adopted = append(r.Adopted, Adoption{edit.Target.ID, step.Server})
+			} else if step.Action != None && step.Claim != nil {
+				named[step.Claim.Definition] = true
+			}
+		}
+	}
+	for _, definition := range p.Definitions {
+		if !named[definition.Stored.Digest()] {
+			name, _, _ := definition.Stored.Decode()
+			r.Changes = append(r.Changes, Change{
+				Client: "mcpctl", Scope: definition.Scope, File: p.Actual.Places.Of(definition.Scope).Dir, Server: name,
+				Kind: KindFile, Action: Add, Reason: Drift, Note: "the definition that `mcpctl run " + name + "` needs is missing",
+			})
+		}
+	}
+	for _, step := range p.Artifacts {
+		if step.Action != None {
+			r.Changes = append(r.Changes, describeArtifact(step))
+		}
+	}
+	return r
+}
+
+func (p *Plan) describeEdit(edit *Edit) []Change {
+	where := Change{Client: edit.Target.ID, Scope: edit.Target.Scope, File: edit.File.Path}
+	changes := make([]Change, 0, len(edit.Steps))
+	if edit.DropBOM {
+		change := where
+		change.Kind, change.Action, change.Reason = KindFile, Replace, Changed
+		change.Note = "drop the byte order mark, which " + edit.File.Provider.ID + " cannot read"
+		changes = append(changes, change)
+	}
+	for _, step := range edit.Steps {
+		if step.Action == None {
+			continue
+		}
+		change := where
+		change.Server, change.Kind, change.Action, change.Reason = step.Server, KindServer, step.Action, step.Reason
+		change.Note, change.Bridged = note(step), step.Bridged
+		if step.Before != nil {
+			change.Before = mask.Entry(*step.Before)
+		}
+		if step.After != nil {
+			change.After = mask.Entry(*step.After)
+		}
+		if step.Action == Replace {
+			change.Fields = p.differences(edit, step)
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// differences compares the definitions behind two `mcpctl run` entries, whose digests say nothing.
+func (p *Plan) differences(edit *Edit, step Step) []FieldChange {
+	if before, ok := edit.File.Provider.Decode(step.Before.Fields); ok && step.Bridged != "" {
+		if old := p.Actual.Behind(&before.Definition); old != nil {
+			if fields := Diff(Describe(old).Value(), Describe(step.Definition).Value()); len(fields) > 0 {
+				return fields
+			}
+		}
+	}
+	return Diff(*step.Before, *step.After)
+}
+
+func note(step Step) string {
+	switch {
+	case step.Reason == RolledBack:
+		return "as it was before"
+	case step.Reason == Drift && step.Action == Add:
+		return "removed by hand since the last apply"
+	case step.Reason == Drift:
+		return "edited by hand since the last apply"
+	case step.Reason == Takeover && step.Action == Remove:
+		return "takeover: the client would mix this entry into the managed one; it is kept in history"
+	case step.Reason == Takeover:
+		return "takeover: replaces an entry that this spec did not write; it is kept in history"
+	case step.Reason == Undeclared && step.Was == nil:
+		return "not in " + spec.FileName + ", and the client is exclusive; it is kept in history"
+	case step.Reason == Undeclared:
+		return "no longer in " + spec.FileName
+	case step.Action == Replace:
+		return "changed in " + spec.FileName
+	default:
+		return Summary(step.Definition)
+	}
+}
+
+func describeArtifact(step ArtifactStep) Change {
+	change := Change{
+		Client: step.Client, Scope: step.Scope, File: step.Path, Server: step.Server,
+		Kind: KindFile, Action: step.Action, Reason: step.Reason,
+	}
+	describe := func(body Body) value.Value {
+		if body.Link == "" {
+			return value.Map{{Key: "bytes", Value: value.Int(int64(len(body.Content)))}}.Value()
+		}
+		change.Kind = KindLink
+		return value.Map{{Key: "target", Value: value.String(body.Link)}}.Value()
+	}
+	if step.Before != nil {
+		change.Before = describe(*step.Before)
+	}
+	if step.Action != Remove {
+		change.After = describe(step.Body)
+	}
+	if step.Reason == Drift {
+		change.Note = "changed by hand since the last apply"
+	} else if change.Kind == KindLink && step.Server != "" {
+		change.Note = fmt.Sprintf("link to %s in %s", filepath.Base(step.Path), step.Server)
+	}
+	return change
+}
+
+// NextSteps says what each client that p changes needs afterwards.
+func (p *Plan) NextSteps() []NextStep {
+	var steps []NextStep
+	for _, edit := range p.Edits {
+		provider := edit.File.Provider
+		if !edit.Writes() || len(steps) > 0 && steps[len(steps)-1].Client == edit.Target.ID {
+			continue
+		}
+		step := NextStep{edit.Target.ID, provider.Reload}
+		for _, s := range edit.Steps {
+			if edit.Target.Scope == spec.Project && provider.Approve != "" && (s.Action == Add || s.Action == Replace) {
+				step.Do = provider.Reload + "; " + provider.Approve
+			}
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
