@@ -1,0 +1,48 @@
+package main
+
+// runner is a command's flags, and what it does with them.
+type runner interface {
+	Run(a *app) error
+}
+
+type command struct {
+	name, group, help string
+	new               func() runner
+}
+
+func of[T any, P interface {
+	*T
+	runner
+}]() runner {
+	return P(new(T))
+}
+
+// commands lists every command, in the order of the help.
+func commands() []command {
+	const (
+		converge = "Converge:"
+		write    = "Write the spec:"
+		inspect  = "Inspect:"
+	)
+	return []command{
+		{"plan", converge, "Show how the clients differ from the spec.", of[planCommand]},
+		{"apply", converge, "Make the clients match the spec.", of[applyCommand]},
+		{"destroy", converge, "Remove all that the spec manages.", of[destroyCommand]},
+
+		{"validate", write, "Check the spec, without reading any client.", of[validateCommand]},
+
+		{"list", inspect, "List the servers that the clients really hold.", of[listCommand]},
+		{"show", inspect, "Show one server in every client that holds it.", of[showCommand]},
+		{"clients", inspect, "List the supported clients and their files.", of[clientsCommand]},
+		{"version", inspect, "Print the version.", of[versionCommand]},
+	}
+}
+
+func findCommand(name string) *command {
+	for _, c := range commands() {
+		if c.name == name {
+			return &c
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+// Command mcpctl keeps the MCP servers of AI clients as mcp.hcl declares them.
+package main
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"mcpctl/internal/fault"
+)
+
+// The exit codes.
+const (
+	exitDone    exitStatus = 0
+	exitError   exitStatus = 1
+	exitPending exitStatus = 2
+	exitPartial exitStatus = 3
+)
+
+// exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+func (exitStatus) Error() string { return "exit status" }
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	a := &app{}
+	if slices.Equal(args, []string{"--version"}) {
+		args = []string{"version"}
+	}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(1, len(args)):], "--help")
+	}
+	chosen := chooseCommand(args)
+	err := a.execute(args, chosen)
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	a.reportError(err, chosen)
+	return int(exitError)
+}
+
+// chooseCommand finds the command's name among args. Building the grammar of every command
+// would take longer than most commands do.
+func chooseCommand(args []string) *command {
+	for i := 0; i < len(args); i++ {
+		if slices.Contains(globalsWithValues, args[i]) {
+			i++
+		} else if !strings.HasPrefix(args[i], "-") {
+			return findCommand(args[i])
+		}
+	}
+	return nil
+}
+
+func (a *app) execute(args []string, chosen *command) error {
+	selected := commands()
+	if chosen != nil {
+		selected = []command{*chosen}
+	}
+	options := []kong.Option{
+		kong.Name("mcpctl"),
+		kong.Description("Keeps the MCP servers of your AI clients as mcp.hcl declares them."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+	}
+	runners := map[string]runner{}
+	for _, c := range selected {
+		runners[c.name] = c.new()
+		options = append(options, kong.DynamicCommand(c.name, c.help, c.group, runners[c.name]))
+	}
+	parser, err := kong.New(&a.globals, options...)
+	if err != nil {
+		return err
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		// The flags were not applied, and a script still needs its JSON.
+		a.JSON = slices.Contains(args, "--json")
+		if chosen == nil {
+			return fault.Usage.Errorf("%w", err).WithHint("`mcpctl --help` lists the commands")
+		}
+		return fault.Usage.Errorf("%w", err).WithHint("see `mcpctl %s --help`", chosen.name)
+	}
+	if err := a.start(); err != nil {
+		return err
+	}
+	return runners[parsed.Selected().Name].Run(a)
+}

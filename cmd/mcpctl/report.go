@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"mcpctl/internal/display"
+	"mcpctl/plan"
+)
+
+// filterFlags limit plan, apply and destroy.
+type filterFlags struct {
+	Client []string `placeholder:"ID" help:"Only this client. Repeatable."`
+	Server []string `placeholder:"NAME" help:"Only this server. Repeatable."`
+}
+
+func (f filterFlags) filter() plan.Filter { return plan.Filter{Clients: f.Client, Servers: f.Server} }
+
+// printsReport is embedded by the commands whose result is a plan.Report.
+type printsReport struct{}
+
+func (printsReport) printFailed(failure plan.Failure) error {
+	report := plan.NewReport()
+	report.Failures = append(report.Failures, failure)
+	return printJSON(report)
+}
+
+// printReport writes a plan, or with done, what an apply did.
+func (a *app) printReport(report *plan.Report, done bool) error {
+	if !a.wantsJSON() {
+		a.printer(os.Stdout).Changes(os.Stdout, report)
+	}
+	return a.printOutcome(report, done)
+}
+
+// printOutcome is printReport without the changes, in text, for when they have been shown.
+func (a *app) printOutcome(report *plan.Report, done bool) error {
+	a.printer(os.Stderr).Problems(os.Stderr, report.Warnings, report.Failures)
+	if a.wantsJSON() {
+		return printJSON(report)
+	}
+	text := report.Outcome(done) + "\n"
+	if len(report.Next) > 0 {
+		text += "\nFor the clients to notice:\n"
+	}
+	for _, step := range report.Next {
+		text += "  " + display.Line(step.Client) + ": " + step.Do + "\n"
+	}
+	_, err := fmt.Print(text)
+	return err
+}
