@@ -1,5 +1,3 @@
-//go:build e2e
-
 // Command client is the stdio client that the conformance suite starts, as: client MCPCTL URL.
 // It knows nothing of HTTP or OAuth, which are the bridge's work. It lists all that the server
 // offers and uses each thing once.
@@ -8,6 +6,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -17,6 +16,8 @@ import (
 
 	"mcpctl/bridge/oauth/oauthtest"
 )
+
+const methodNotFound, unsupportedVersion = -32601, -32022
 
 type object = map[string]any
 
@@ -98,11 +99,15 @@ type message struct {
 	Method string
 	Params struct{ RequestedSchema schema }
 	Result result
-	Error  *struct {
-		Code    int
-		Message string
-	}
+	Error  *rpcError
 }
+
+type rpcError struct {
+	Code    int
+	Message string
+}
+
+func (e *rpcError) Error() string { return fmt.Sprintf("%s (%d)", e.Message, e.Code) }
 
 type schema struct {
 	Type       any
@@ -154,7 +159,6 @@ func (c *client) exchange(method string, params object) (message, error) {
 }
 
 func (c *client) request(method string, params object) (result, error) {
-	const unsupportedVersion = -32022
 	info, capabilities := object{"name": "conformance", "version": "1"}, object{"elicitation": object{}}
 	if c.modern() {
 		const prefix = "io.modelcontextprotocol/"
@@ -170,7 +174,7 @@ func (c *client) request(method string, params object) (result, error) {
 		case got.Error != nil && got.Error.Code == unsupportedVersion && round == 0:
 			continue
 		case got.Error != nil:
-			return result{}, fmt.Errorf("%s: %+v", method, *got.Error)
+			return result{}, fmt.Errorf("%s: %w", method, got.Error)
 		case got.Result.ResultType != "input_required":
 			return got.Result, nil
 		}
@@ -220,7 +224,9 @@ func (c *client) useEverything(calls []toolCall) error {
 		}
 	}
 	for _, call := range calls {
-		if _, err := c.request("tools/call", object{"name": call.Name, "arguments": call.Arguments}); err != nil {
+		_, err := c.request("tools/call", object{"name": call.Name, "arguments": call.Arguments})
+		// One scenario's server lists a tool and has no method to call it.
+		if refusal, ok := errors.AsType[*rpcError](err); err != nil && (!ok || refusal.Code != methodNotFound) {
 			return err
 		}
 	}
