@@ -1,0 +1,84 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpctl/internal/recall"
+)
+
+// MCPPath is where clients connect.
+const MCPPath = "/v1/mcp"
+
+// maxRPCBatch bounds the JSON-RPC batches of protocol 2025-03-26, whose calls run at once.
+const maxRPCBatch = 16
+
+type requestKey struct{}
+
+func (s *Server) mcpHandler() handler {
+	// One server for all: its lists are the same for every key, and a call finds its caller in its context.
+	server := mcp.NewServer(&mcp.Implementation{Name: "mcpctl-recall", Version: s.Version}, &mcp.ServerOptions{
+		Instructions: "The team's shared memory. Search it for earlier decisions and gotchas before working on a project.",
+		// The tools never change, so no client needs to hold a stream open.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+	})
+	for _, t := range []tool{searchTool, contextTool, recentTool} {
+		server.AddTool(t.definition(), s.toolHandler(t))
+	}
+	transport := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, PropagateRequestCancellation: true,
+		// It would refuse a reverse proxy on this host. The key and the origin check stop DNS rebinding.
+		DisableLocalhostProtection: true,
+	})
+	return func(w http.ResponseWriter, r *request) error {
+		if err := s.chargeBatch(w, r); err != nil {
+			return s.refuse(r, err)
+		}
+		inner := r.WithContext(context.WithValue(r.Context(), requestKey{}, r))
+		inner.Body = io.NopCloser(bytes.NewReader(r.body))
+		transport.ServeHTTP(w, inner)
+		return nil
+	}
+}
+
+// chargeBatch counts the further messages of a batch against the rate.
+func (s *Server) chargeBatch(w http.ResponseWriter, r *request) error {
+	if !isArray(r.body) {
+		return nil
+	}
+	var batch []struct{}
+	if err := decode(r.body, &batch, false); err != nil {
+		return err
+	}
+	if len(batch) > maxRPCBatch {
+		return recall.TooLarge.Errorf("a batch holds at most %d messages", maxRPCBatch)
+	}
+	return s.charge(w, r, max(len(batch)-1, 0))
+}
+
+func (s *Server) toolHandler(t tool) mcp.ToolHandler {
+	return func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		r := ctx.Value(requestKey{}).(*request)
+		// The request's own context: the SDK's has no deadline, and older protocols never end it.
+		result, err := s.call(r.Context(), r, t, call.Params.Arguments)
+		var text strings.Builder
+		if err == nil {
+			encoder := json.NewEncoder(&text)
+			encoder.SetEscapeHTML(false)
+			err = encoder.Encode(result)
+		}
+		if err != nil {
+			_, problem := s.problem(err)
+			message := strings.TrimSuffix(problem.Error+"; "+problem.Hint, "; ")
+			return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: message}}}, nil
+		}
+		return &mcp.CallToolResult{StructuredContent: result, Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, nil
+	}
+}
