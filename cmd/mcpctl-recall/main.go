@@ -3,9 +3,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -125,13 +123,7 @@ func (a *app) print(value any, format string, args ...any) error {
 	return err
 }
 
-func printJSON(value any) error { return encodeJSON(os.Stdout, value) }
-
-func encodeJSON(to io.Writer, value any) error {
-	encoder := json.NewEncoder(to)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
+func printJSON(value any) error { return recall.NewEncoder(os.Stdout).Encode(value) }
 
 type versionCommand struct{}
 

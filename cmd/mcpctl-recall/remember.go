@@ -106,7 +106,7 @@ func (c *rememberCommand) send(a *app, draft recall.Draft) (*recall.Observation,
 			WithHint("set it to a key with %s, or pass --team to write straight to the database", recall.Write)
 	}
 	var body bytes.Buffer
-	if err := encodeJSON(&body, draft); err != nil {
+	if err := recall.NewEncoder(&body).Encode(draft); err != nil {
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(a.ctx, http.MethodPost, base+server.MemoriesPath, &body)

@@ -16,8 +16,8 @@ import (
 
 type serveCommand struct {
 	Listen   string     `default:"${address}" env:"MCPCTL_RECALL_LISTEN" placeholder:"ADDR" help:"Where to listen (default: ${address})."`
-	TLSCert  string     `name:"tls-cert" and:"tls" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS."`
-	TLSKey   string     `name:"tls-key" and:"tls" placeholder:"FILE" help:"The certificate's private key."`
+	TLSCert  *string    `name:"tls-cert" and:"tls" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS."`
+	TLSKey   *string    `name:"tls-key" and:"tls" placeholder:"FILE" help:"The certificate's private key."`
 	Origin   []string   `placeholder:"ORIGIN" help:"A web origin that may call. Repeat it for more."`
 	Rate     uint32     `default:"6000" help:"Requests a minute for each key on each replica; 0 for no limit."`
 	Timeout  duration   `default:"30s" help:"How long a client may take to send a request, and the server to work on it."`
@@ -31,8 +31,8 @@ func (c *serveCommand) Run(a *app) error {
 		return err
 	}
 	var certificate *tls.Certificate
-	if c.TLSCert != "" || c.TLSKey != "" {
-		pair, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	if c.TLSCert != nil && c.TLSKey != nil {
+		pair, err := tls.LoadX509KeyPair(*c.TLSCert, *c.TLSKey)
 		if err != nil {
 			return fault.Usage.Errorf("cannot use --tls-cert and --tls-key: %w", err)
 		}

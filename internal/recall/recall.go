@@ -7,6 +7,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"encoding/json"
+	"io"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -80,6 +82,13 @@ type Item struct {
 type Bounds struct {
 	Team    string `json:"teamId"`
 	Project string `json:"projectId,omitempty"`
+}
+
+// NewEncoder writes JSON without escaping HTML, so that metadata keeps its bytes and its size.
+func NewEncoder(to io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }
 
 const maxName = 200

@@ -38,8 +38,7 @@ func Export(ctx context.Context, store recall.Store, to io.Writer) (count int64,
 		return 0, err
 	}
 	out := bufio.NewWriterSize(to, 64<<10)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := recall.NewEncoder(out)
 	if err := encoder.Encode(header{format, version}); err != nil {
 		return 0, err
 	}

@@ -161,7 +161,7 @@ func (c Client) Try(method, path string, body any, headers ...string) (Answer, e
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	answer := Answer{Status: response.StatusCode, Header: response.Header, Body: string(text)}
-	if err == nil && strings.HasPrefix(answer.Body, "{") {
+	if err == nil && strings.HasPrefix(answer.Body, "{") && !strings.HasPrefix(answer.Body, `{"jsonrpc"`) {
 		err = json.Unmarshal(text, &answer)
 	}
 	return answer, err

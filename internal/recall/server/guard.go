@@ -34,6 +34,8 @@ type request struct {
 	caller recall.Caller
 	action recall.Action
 	body   []byte
+	// work ends when the client goes or time is up. The answer can still be sent after that.
+	work context.Context
 }
 
 func (s *Server) guard(route route) http.Handler {
@@ -45,7 +47,6 @@ func (s *Server) guard(route route) http.Handler {
 		start := time.Now()
 		w := &statusWriter{ResponseWriter: plain, status: http.StatusOK}
 		r := &request{Request: raw, caller: recall.Caller{Via: via, Address: raw.RemoteAddr}, action: route.action}
-		r.Body = http.MaxBytesReader(plain, r.Body, MaxBody)
 		if err := s.answer(w, r, route); err != nil {
 			s.fail(w, err)
 		}
@@ -76,7 +77,7 @@ func (s *Server) answer(w http.ResponseWriter, r *request, route route) error {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), s.Timeout)
 	defer cancel()
-	r.Request = r.WithContext(ctx)
+	r.work = ctx
 	return route.handle(w, r)
 }
 
@@ -115,7 +116,7 @@ func (s *Server) admit(w http.ResponseWriter, r *request, scope recall.Scope) (e
 		w.Header().Set("WWW-Authenticate", challenge+`, error="insufficient_scope", scope="`+string(scope)+`"`)
 		return err
 	}
-	r.body, err = readBody(r.Request)
+	r.body, err = readBody(w, r.Request)
 	return err
 }
 
@@ -126,12 +127,14 @@ func secretOf(header http.Header) string {
 	return header.Get("X-Api-Key")
 }
 
-func readBody(r *http.Request) ([]byte, error) {
+// readBody leaves r.Body in place. Otherwise net/http, before it sends a refusal, would wait
+// for a body that the client is holding back for "100 Continue".
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	tooLarge := func() error { return recall.TooLarge.Errorf("the body is larger than %d MiB", MaxBody>>20) }
 	if r.ContentLength > MaxBody {
 		return nil, tooLarge()
 	}
-	body, err := io.ReadAll(r.Body)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
 	_, overflowed := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case overflowed:

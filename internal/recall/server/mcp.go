@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
@@ -19,7 +18,13 @@ const MCPPath = "/v1/mcp"
 // maxRPCBatch bounds the JSON-RPC batches of protocol 2025-03-26, whose calls run at once.
 const maxRPCBatch = 16
 
-type requestKey struct{}
+// exchange is what a tool finds in its context, under exchangeKey.
+type exchange struct {
+	request *request
+	answer  splicer
+}
+
+type exchangeKey struct{}
 
 func (s *Server) mcpHandler() handler {
 	// One server for all: its lists are the same for every key, and a call finds its caller in its context.
@@ -41,9 +46,11 @@ func (s *Server) mcpHandler() handler {
 		if err := s.chargeBatch(w, r); err != nil {
 			return s.refuse(r, err)
 		}
-		inner := r.WithContext(context.WithValue(r.Context(), requestKey{}, r))
+		x := &exchange{request: r, answer: splicer{ResponseWriter: w}}
+		inner := r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 		inner.Body = io.NopCloser(bytes.NewReader(r.body))
-		transport.ServeHTTP(w, inner)
+		transport.ServeHTTP(&x.answer, inner)
+		x.answer.send()
 		return nil
 	}
 }
@@ -65,20 +72,13 @@ func (s *Server) chargeBatch(w http.ResponseWriter, r *request) error {
 
 func (s *Server) toolHandler(t tool) mcp.ToolHandler {
 	return func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		r := ctx.Value(requestKey{}).(*request)
-		// The request's own context: the SDK's has no deadline, and older protocols never end it.
-		result, err := s.call(r.Context(), r, t, call.Params.Arguments)
-		var text strings.Builder
-		if err == nil {
-			encoder := json.NewEncoder(&text)
-			encoder.SetEscapeHTML(false)
-			err = encoder.Encode(result)
-		}
+		x := ctx.Value(exchangeKey{}).(*exchange)
+		result, err := s.call(x.request, t, call.Params.Arguments)
 		if err != nil {
 			_, problem := s.problem(err)
 			message := strings.TrimSuffix(problem.Error+"; "+problem.Hint, "; ")
 			return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: message}}}, nil
 		}
-		return &mcp.CallToolResult{StructuredContent: result, Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}}, nil
+		return x.answer.standIn(result)
 	}
 }

@@ -50,9 +50,13 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) // It fails when the client has gone.
+	_ = recall.NewEncoder(w).Encode(body) // It fails when the client has gone.
+}
+
+func encode(value any) ([]byte, error) {
+	var out bytes.Buffer
+	err := recall.NewEncoder(&out).Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // decode reads a JSON body. With strict, an unknown field is an error, as a misspelt one in

@@ -21,7 +21,7 @@ type Remembered struct {
 
 func (s *Server) read(t tool) handler {
 	return func(w http.ResponseWriter, r *request) error {
-		result, err := s.call(r.Context(), r, t, r.body)
+		result, err := s.call(r, t, r.body)
 		if err == nil {
 			reply(w, http.StatusOK, result)
 		}
@@ -30,7 +30,7 @@ func (s *Server) read(t tool) handler {
 }
 
 func (s *Server) projects(w http.ResponseWriter, r *request) error {
-	projects, err := s.service.Projects(r.Context(), r.caller)
+	projects, err := s.service.Projects(r.work, r.caller)
 	if err == nil {
 		reply(w, http.StatusOK, map[string][]string{"projects": projects})
 	}
@@ -42,7 +42,7 @@ func (s *Server) remember(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return s.refuse(r, err)
 	}
-	stored, err := s.service.Remember(r.Context(), r.caller, drafts)
+	stored, err := s.service.Remember(r.work, r.caller, drafts)
 	switch {
 	case err != nil:
 		return err
@@ -76,7 +76,7 @@ func decodeDrafts(body []byte) (drafts []recall.Draft, isBatch bool, err error) 
 }
 
 func (s *Server) delete(w http.ResponseWriter, r *request) error {
-	err := s.service.Delete(r.Context(), r.caller, r.PathValue("id"))
+	err := s.service.Delete(r.work, r.caller, r.PathValue("id"))
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}
@@ -106,7 +106,7 @@ func (s *Server) issueKey(w http.ResponseWriter, r *request) error {
 		}
 		want.Expires = time.Now().Add(time.Duration(*given.Days * float64(24*time.Hour)))
 	}
-	key, secret, err := s.service.IssueKey(r.Context(), r.caller, want)
+	key, secret, err := s.service.IssueKey(r.work, r.caller, want)
 	if err != nil {
 		return err
 	}

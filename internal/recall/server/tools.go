@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -72,13 +71,14 @@ type recalled struct {
 	Truncated    *bool                `json:"truncated,omitempty"`
 }
 
-func (s *Server) call(ctx context.Context, r *request, t tool, body []byte) (recalled, error) {
+// call runs in the request's own context. The SDK's has no deadline, and in older protocols no end.
+func (s *Server) call(r *request, t tool, body []byte) (recalled, error) {
 	var args arguments
 	if err := decode(body, &args, false); err != nil {
 		s.service.Refuse(r.caller, t.action, err)
 		return recalled{}, err
 	}
-	found, err := s.service.Recall(ctx, r.caller, recall.Question{Action: t.action, Project: args.Project, Query: args.Query, Limit: t.limit.of(args.Limit)})
+	found, err := s.service.Recall(r.work, r.caller, recall.Question{Action: t.action, Project: args.Project, Query: args.Query, Limit: t.limit.of(args.Limit)})
 	result := recalled{Observations: found}
 	if t.action == recall.ActionContext {
 		text, truncated := recall.Pack(found, contextBudget.of(args.MaxBytes))

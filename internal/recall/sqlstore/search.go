@@ -36,6 +36,12 @@ func (s *Store) Search(ctx context.Context, project recall.Bounds, query fulltex
 	if len(query) == 0 {
 		return []recall.Observation{}, nil
 	}
+	select {
+	case s.searches <- struct{}{}:
+		defer func() { <-s.searches }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	args := []any{project.Team, project.Project, limit}
 	source := "recall_observations o WHERE o.team = $1 AND o.project = $2"
 	if lookup := s.lookup(termPrefix(project), query); lookup != "" {

@@ -18,6 +18,8 @@ import (
 	"mcpctl/internal/safefile"
 )
 
+// FTS5 reads a page of its index from the start, and looks in every segment. Small pages and
+// eager merging keep both short.
 const sqliteSchema1 = `
 CREATE TABLE recall_schema (version INTEGER NOT NULL) STRICT;
 INSERT INTO recall_schema VALUES (0);
@@ -30,7 +32,7 @@ CREATE TABLE recall_observations (
 CREATE INDEX recall_recent ON recall_observations (team, project, created);
 
 CREATE VIRTUAL TABLE recall_index USING fts5(terms, content='', columnsize=0, detail=none, tokenize='ascii');
-INSERT INTO recall_index (recall_index, rank) VALUES ('secure-delete', 1);
+INSERT INTO recall_index (recall_index, rank) VALUES ('secure-delete', 1), ('pgsz', 400), ('automerge', 2);
 CREATE TRIGGER recall_added AFTER INSERT ON recall_observations BEGIN
 	INSERT INTO recall_index (rowid, terms) VALUES (new.seq, replace(new.terms, ' ', ' ' || new.prefix));
 END;
@@ -90,7 +92,7 @@ func openSQLite(ctx context.Context, path string, create bool) (*Store, error) {
 		writes.db.Close()
 		return nil, err
 	}
-	reads, err := sqlitePool(path, max(4, 2*runtime.GOMAXPROCS(0)), "PRAGMA query_only = ON")
+	reads, err := sqlitePool(path, runtime.GOMAXPROCS(0)+3, "PRAGMA query_only = ON")
 	if err != nil {
 		writes.db.Close()
 		return nil, err

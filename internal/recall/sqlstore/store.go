@@ -34,6 +34,8 @@ type dialect struct {
 type Store struct {
 	dialect
 	reads, writes *pool
+	// searches admits fewer than reads has connections, so that broad ones cannot hold up key checks.
+	searches chan struct{}
 }
 
 var _ recall.Store = (*Store)(nil)
@@ -60,6 +62,7 @@ func Open(ctx context.Context, location string, create bool) (*Store, error) {
 	if err != nil {
 		return nil, recall.BadDatabase.Errorf("cannot use the database: %w", err).WithHint("check --db or MCPCTL_RECALL_DB")
 	}
+	store.searches = make(chan struct{}, store.reads.db.Stats().MaxOpenConnections-2)
 	return store, nil
 }
 
