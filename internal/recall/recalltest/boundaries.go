@@ -180,3 +180,20 @@ func (w *world) issue(h *holder) {
 		w.holders = append(w.holders, &holder{Client: Client{ID: answer.ID, Key: answer.Secret}, Grant: grant, issuer: h})
 	}
 }
+
+// Lookalikes are pairs of projects whose terms share a prefix in the full-text index. For all
+// others, the prefix would hide a missing check of the team or the project.
+var Lookalikes = [][2]recall.Bounds{
+	{{Team: "t853", Project: "p"}, {Team: "t2353", Project: "p"}},
+	{{Team: "t", Project: "p1240"}, {Team: "t", Project: "p1283"}},
+}
+
+func testLookalikes(t *testing.T, a, _ *Replica) {
+	for _, pair := range Lookalikes {
+		for _, project := range pair {
+			c := a.Client(t, project.Team, project.Project, recall.Read, recall.Write)
+			own := c.Remember(t, "", "shared word")
+			Equal(t, "found", c.Call(t, "rest", "search", Object{"query": "word"}).Observations, own)
+		}
+	}
+}

@@ -21,7 +21,7 @@ import (
 // Suite tests a kind of store through two replicas. database returns a new, empty one.
 func Suite(t *testing.T, database func(testing.TB) string) {
 	for name, test := range map[string]func(t *testing.T, a, b *Replica){
-		"Matches": testMatches, "Rank": testRank, "RandomQueries": testRandomQueries, "Boundaries": testBoundaries,
+		"Matches": testMatches, "Rank": testRank, "RandomQueries": testRandomQueries, "Boundaries": testBoundaries, "Lookalikes": testLookalikes,
 		"RoundTrip": testRoundTrip, "BatchIsAtomic": testBatchIsAtomic, "Projects": testProjects,
 		"Revocation": testRevocation, "RevocationRace": testRevocationRace, "Audit": testAudit, "Prune": testPrune,
 	} {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -35,7 +36,9 @@ func (s *Server) problem(err error) (int, Problem) {
 	if status, ok := statuses[known.Code]; ok {
 		return status, Problem{Code: known.Code, Error: known.Error(), Hint: known.Hint}
 	}
-	s.log.Error("storage failed", "error", err)
+	if !errors.Is(err, context.Canceled) {
+		s.log.Error("storage failed", "error", err)
+	}
 	return http.StatusServiceUnavailable, Problem{Code: recall.Unavailable, Error: "the memory is unavailable", Hint: "try again later"}
 }
 

@@ -20,6 +20,13 @@ import (
 // e2e/recall runs the same suite on PostgreSQL.
 func TestSQLite(t *testing.T) { rt.Suite(t, rt.SQLite) }
 
+// Prefixes are stored, so a change to them also needs a migration.
+func TestLookalikesShareAPrefix(t *testing.T) {
+	for _, pair := range rt.Lookalikes {
+		rt.Equal(t, "the prefix", sqlstore.TermPrefix(pair[0]), sqlstore.TermPrefix(pair[1]))
+	}
+}
+
 func TestFilesArePrivateAndHoldNoSecret(t *testing.T) {
 	path := rt.SQLite(t)
 	store := rt.Open(t, path)
