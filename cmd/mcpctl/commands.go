@@ -28,6 +28,7 @@ func commands() []command {
 		{"plan", converge, "Show how the clients differ from the spec.", of[planCommand]},
 		{"apply", converge, "Make the clients match the spec.", of[applyCommand]},
 		{"destroy", converge, "Remove all that the spec manages.", of[destroyCommand]},
+		{"lock", converge, "Pin versions, dependencies and tools in mcp.lock.", of[lockCommand]},
 
 		{"validate", write, "Check the spec, without reading any client.", of[validateCommand]},
 

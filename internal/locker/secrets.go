@@ -1,0 +1,23 @@
+package locker
+
+import (
+	"slices"
+
+	"mcpctl/internal/fault"
+	"mcpctl/internal/launch"
+	"mcpctl/internal/lockfile"
+)
+
+// SecretInSnapshot is a server that repeats one of its secrets in what it lists.
+const SecretInSnapshot fault.Code = "secret_in_snapshot"
+
+// refuseSecrets keeps a secret out of the lock, which is committed.
+func refuseSecrets(snapshot *lockfile.Snapshot, server *launch.Server) error {
+	for _, item := range slices.Concat(snapshot.Tools, snapshot.Resources, snapshot.Prompts) {
+		if text := string(item.JSON); server.Conceal(text) != text {
+			return SecretInSnapshot.Errorf("the definition of %q holds one of the server's secrets, so it cannot go into the lock", server.Conceal(item.Name)).
+				WithHint("turn off tools.pin for this server, and leave it out of codemode")
+		}
+	}
+	return nil
+}
