@@ -90,7 +90,7 @@ func (c Command) run(b *testing.B) time.Duration {
 func (c Command) peakMB(b *testing.B) float64 {
 	b.Helper()
 	report := filepath.Join(b.TempDir(), "peak")
-	c.Argv = append([]string{filepath.Join(testenv.Conda(b, "time=1.9"), "time"), "--quiet", "--format=%M", "--output=" + report}, c.Argv...)
+	c.Argv = append([]string{filepath.Join(testenv.Conda(b, "time=1.10"), "time"), "--quiet", "--format=%M", "--output=" + report}, c.Argv...)
 	c.run(b)
 	text, err := os.ReadFile(report)
 	if err != nil {
