@@ -23,6 +23,7 @@ func commands() []command {
 		converge = "Converge:"
 		write    = "Write the spec:"
 		inspect  = "Inspect:"
+		use      = "Use a server:"
 	)
 	return []command{
 		{"plan", converge, "Show how the clients differ from the spec.", of[planCommand]},
@@ -36,6 +37,12 @@ func commands() []command {
 		{"show", inspect, "Show one server in every client that holds it.", of[showCommand]},
 		{"clients", inspect, "List the supported clients and their files.", of[clientsCommand]},
 		{"version", inspect, "Print the version.", of[versionCommand]},
+
+		{"run", use, "Start a server, or bridge to one, for a client on stdio.", of[runCommand]},
+		{"tools", use, "List the tools of the spec's servers.", of[toolsCommand]},
+		{"call", use, "Call a tool.", of[callCommand]},
+		{"login", use, "Sign in to a remote server, for every client.", of[loginCommand]},
+		{"logout", use, "Forget a sign-in.", of[logoutCommand]},
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -93,34 +92,6 @@ func (l Launcher) Prepare(ctx context.Context, name string, definition *spec.Def
 	return s, nil
 }
 
-// Connect is Prepare and then Server.Connect.
-func (l Launcher) Connect(ctx context.Context, name string, definition *spec.Definition) (*bridge.Session, error) {
-	s, err := l.Prepare(ctx, name, definition)
-	if err != nil {
-		return nil, err
-	}
-	return s.Connect(ctx)
-}
-
-// Connect starts or dials the server, with mcpctl as its client. The session obeys s.Options.
-// If a local server fails, the error ends with the last that it wrote to stderr.
-func (s *Server) Connect(ctx context.Context) (*bridge.Session, error) {
-	endpoint := s.Endpoint
-	var said tail
-	if endpoint.Program != nil && endpoint.Program.Stderr == nil {
-		watched := *endpoint.Program
-		watched.Stderr, endpoint.Program = &said, &watched
-	}
-	session, err := bridge.ConnectWith(ctx, endpoint, s.client, s.Options)
-	if err != nil {
-		if last := said.lastLines(s.Conceal); last != "" {
-			err = fmt.Errorf("%w; it said: %s", err, last)
-		}
-		return nil, s.Explain(err)
-	}
-	return session, nil
-}
-
 // Serve is `mcpctl run`: it serves the client on this process's streams until that is done, and
 // returns the status to exit with. A local server that needs no relay replaces this process.
 func (s *Server) Serve(ctx context.Context) (status int, err error) {
@@ -131,7 +102,7 @@ func (s *Server) Serve(ctx context.Context) (status int, err error) {
 		}
 		return status, s.Explain(err)
 	}
-	ctx, stop := untilSignal(ctx)
+	ctx, stop := UntilSignal(ctx)
 	defer stop()
 	err = bridge.Relay(ctx, os.Stdin, os.Stdout, s.Endpoint, s.Options)
 	if exit, ok := errors.AsType[*bridge.ExitError](err); ok {
@@ -140,7 +111,9 @@ func (s *Server) Serve(ctx context.Context) (status int, err error) {
 	return 0, s.Explain(err)
 }
 
-func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+// UntilSignal returns a context that ends when this process is asked to. A local server has a
+// process group of its own, so it is stopped by closing its session and not by the signal.
+func UntilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
 	// A write to a client that has gone must fail, not kill the relay before it ends its session.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

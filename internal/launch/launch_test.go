@@ -110,7 +110,7 @@ func TestSignInIsFoundWithoutTheVariableThatMovedIt(t *testing.T) {
 
 	shell := stripped
 	shell.StateDir, shell.Browser = t.TempDir(), oauthtest.Visit
-	if signedIn, err := prepared(t, shell, definition).Login(t.Context(), nil); !signedIn {
+	if signedIn, err := shell.Login(t.Context(), "demo", definition, nil); !signedIn {
 		t.Fatal(err)
 	}
 	if files, _ := filepath.Glob(filepath.Join(shell.StateDir, "tokens", "*.json")); len(files) != 1 {

@@ -100,21 +100,23 @@ func (l Launcher) tokenStore() oauth.Store {
 	return oauth.Store{Dir: moved, Link: usual, Keyring: l.Keyring}
 }
 
-func (s *Server) needOAuth() error {
-	switch {
-	case s.Endpoint.Program != nil:
-		return s.Explain(fault.Usage.Errorf("a local server has no sign-in"))
-	case s.signIn == nil:
-		return s.Explain(fault.Usage.Errorf("a server with an Authorization header has no sign-in").WithHint("remove the header to use OAuth"))
-	default:
-		return nil
+// prepareSignIn is Prepare for a server that can have a sign-in. For any other it runs nothing.
+func (l Launcher) prepareSignIn(ctx context.Context, name string, definition *spec.Definition) (*Server, error) {
+	if definition.Transport == spec.Stdio {
+		return nil, fault.Usage.Errorf("%s is a local server, which has no sign-in", name).WithHint("give it its credentials in env")
 	}
+	s, err := l.Prepare(ctx, name, definition)
+	if err == nil && s.signIn == nil {
+		err = s.Explain(fault.Usage.Errorf("a server with an Authorization header has no sign-in").WithHint("remove the header to use OAuth"))
+	}
+	return s, err
 }
 
 // Login signs in anew, and reports false if the server neither asks for a sign-in nor offers one.
 // If paste is not nil, the user may answer there with the URL that the browser ended on.
-func (s *Server) Login(ctx context.Context, paste io.Reader) (bool, error) {
-	if err := s.needOAuth(); err != nil {
+func (l Launcher) Login(ctx context.Context, name string, definition *spec.Definition, paste io.Reader) (bool, error) {
+	s, err := l.prepareSignIn(ctx, name, definition)
+	if err != nil {
 		return false, err
 	}
 	// The server's refusal says where to sign in and for which scopes.
@@ -140,8 +142,9 @@ func (s *Server) Login(ctx context.Context, paste io.Reader) (bool, error) {
 }
 
 // Logout forgets the server's tokens, and reports whether there were any.
-func (s *Server) Logout(ctx context.Context) (bool, error) {
-	if err := s.needOAuth(); err != nil {
+func (l Launcher) Logout(ctx context.Context, name string, definition *spec.Definition) (bool, error) {
+	s, err := l.prepareSignIn(ctx, name, definition)
+	if err != nil {
 		return false, err
 	}
 	found, err := s.signIn.Logout(ctx)
