@@ -29,7 +29,7 @@ func (p ToolPolicy) Refusal(tool Item) error {
 	return nil
 }
 
-const relockHint = "review it with mcpctl lock --upgrade, then run mcpctl apply"
+const relockHint = "review it with mcpctl lock --check; to accept it, run mcpctl lock and mcpctl apply"
 
 func (p ToolPolicy) restricts() bool { return p.Allow != nil || len(p.Deny) > 0 || p.Pin }
 

@@ -58,13 +58,21 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 		w.Reload()
 		return makePlan()
 	}
-	stop := terminal.Progress("waiting for a lock or the disk")
+	// Before the entries are written, as a running client may start one at once.
+	stop := terminal.Progress("installing packages")
+	notInstalled := w.InstallAhead(context.Background(), p.Actual.Filter)
+	stop()
+	stop = terminal.Progress("waiting for a lock or the disk")
 	done, err := apply.Run(context.Background(), p, options)
 	stop()
 	if err != nil {
 		return err
 	}
+	if !p.Idle() {
+		w.CleanUp(done.Actual.Records)
+	}
 	report := done.Report()
+	report.Warnings = append(report.Warnings, notInstalled...)
 	report.Next = done.NextSteps()
 	if asked {
 		err = a.printOutcome(report, true)

@@ -31,6 +31,7 @@ func commands() []command {
 		{"destroy", converge, "Remove all that the spec manages.", of[destroyCommand]},
 		{"lock", converge, "Pin versions, dependencies and tools in mcp.lock.", of[lockCommand]},
 
+		{"search", write, "Find servers in the MCP Registry.", of[searchCommand]},
 		{"validate", write, "Check the spec, without reading any client.", of[validateCommand]},
 
 		{"list", inspect, "List the servers that the clients really hold.", of[listCommand]},

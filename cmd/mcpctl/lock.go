@@ -4,11 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
-	"mcpctl/bridge"
-	"mcpctl/internal/buildinfo"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/launch"
 	"mcpctl/internal/locker"
@@ -76,6 +72,7 @@ func (c *lockCommand) print(a *app, result *locker.Result) (err error) {
 
 // lockSpec is `mcpctl lock` for other commands: it updates and saves the lock of a workspace that
 // is not bound yet, and tells stderr what changed. If a server fails, nothing is written.
+// Set options.Only, or the changed tools of other servers are accepted along the way.
 func (a *app) lockSpec(w *workspace.Workspace, options locker.Options, approved bool) error {
 	result, err := a.resolveLock(w, options)
 	if err != nil {
@@ -98,12 +95,10 @@ func (a *app) resolveLock(w *workspace.Workspace, options locker.Options) (*lock
 	if err != nil {
 		return nil, err
 	}
-	// An interrupt has to stop the servers and package managers too.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := launch.UntilSignal(context.Background())
 	defer stop()
 	defer terminal.Progress("resolving packages and listing tools")()
-	launcher := launch.New(a.host, bridge.ClientInfo{Name: "mcpctl", Version: buildinfo.Read().Version})
-	return locker.Update(ctx, launcher, w.Spec, old, options)
+	return locker.Update(ctx, w.Launcher(), w.Spec, old, options)
 }
 
 // saveLock writes what resolveLock found, after asking about a breaking change.
@@ -114,7 +109,7 @@ func (a *app) saveLock(w *workspace.Workspace, result *locker.Result, approved b
 			return err
 		}
 	}
-	return result.Lock.Save(w.Spec.Dir)
+	return w.SaveLock(result.Lock)
 }
 
 func (a *app) printLockProblems(result *locker.Result) {

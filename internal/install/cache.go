@@ -20,7 +20,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"mcpctl/internal/fault"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/program"
 	"mcpctl/internal/safefile"
@@ -79,18 +78,8 @@ type ready struct {
 
 func (c Cache) root() string { return filepath.Join(c.StateDir, "installs") }
 
-func folderName(tree lockfile.Digest) string { return tree.Hex()[:folderDigits] }
-
-// Keep copies a package's tree into the cache, so that it can be installed later whatever becomes
-// of the spec's folder.
-func (c Cache) Keep(pkg spec.Package, source Source) error {
-	held, err := c.open(pkg, source)
-	if err != nil {
-		return err
-	}
-	defer held.Release()
-	_, err = held.tree(pkg, source)
-	return err
+func (c Cache) folder(pkg spec.Package) string {
+	return filepath.Join(c.root(), lockfile.Digest(pkg.Tree).Hex()[:folderDigits])
 }
 
 // Ensure installs a package unless that is done already, in which case it needs no network and
@@ -112,11 +101,13 @@ func (c Cache) Ensure(ctx context.Context, pkg spec.Package, source Source) (*In
 }
 
 func (c Cache) open(pkg spec.Package, source Source) (*Installed, error) {
-	tree := lockfile.Digest(pkg.Tree)
-	if !tree.Valid() {
+	if !lockfile.Digest(pkg.Tree).Valid() {
 		return nil, lockfile.Stale.Errorf("%s = %q is not in %s", pkg.Ecosystem, pkg.Request, lockfile.Name).WithHint("run mcpctl lock")
 	}
-	installed := &Installed{folder: filepath.Join(c.root(), folderName(tree))}
+	if !c.IsOwn() {
+		return nil, upstream.Failed.Errorf("root does not install packages in another user's home").WithHint("run this as that user")
+	}
+	installed := &Installed{folder: c.folder(pkg)}
 	for installed.use == nil {
 		if _, err := safefile.MakeDirs(installed.folder, 0o700); err != nil {
 			return nil, err
@@ -127,11 +118,7 @@ func (c Cache) open(pkg spec.Package, source Source) (*Installed, error) {
 			return nil, err
 		}
 	}
-	referrer := installed.path(referrerPrefix + lockfile.Sum([]byte(source.SpecDir)).Hex()[:16])
-	if _, err := os.Stat(referrer); err != nil && source.SpecDir != "" {
-		// Without this note the package still starts, and at worst is installed again later.
-		_ = safefile.Write(referrer, []byte(filepath.Join(source.SpecDir, lockfile.TreePart(pkg.Ecosystem, tree).Path())), safefile.Private)
-	}
+	noteReferrer(installed.folder, pkg, source, safefile.Private)
 	return installed, nil
 }
 
@@ -150,25 +137,6 @@ func (i *Installed) load() (bool, error) {
 	return errors.Join(err, programErr, needsErr) == nil, nil
 }
 
-// tree returns the verified tree, and leaves a copy in the cache.
-func (i *Installed) tree(pkg spec.Package, source Source) ([]byte, error) {
-	part := lockfile.TreePart(pkg.Ecosystem, lockfile.Digest(pkg.Tree))
-	content, err := part.Read(func(string) ([]byte, error) { return safefile.Read(i.path(treeFile), maxTreeSize) })
-	if err == nil {
-		return content, nil
-	}
-	if source.Read != nil {
-		content, err = part.Read(source.Read)
-	}
-	if err != nil && source.SpecDir != "" {
-		content, err = part.Read(lockfile.InDir(source.SpecDir))
-	}
-	if err != nil {
-		return nil, fault.From(err).WithHint("run mcpctl lock and mcpctl apply")
-	}
-	return content, safefile.Write(i.path(treeFile), content, safefile.Private)
-}
-
 func (c Cache) build(ctx context.Context, installed *Installed, pkg spec.Package, source Source) error {
 	building := flock.New(installed.path(buildFile))
 	if _, err := building.TryLockContext(ctx, 25*time.Millisecond); err != nil {
@@ -178,7 +146,7 @@ func (c Cache) build(ctx context.Context, installed *Installed, pkg spec.Package
 	if done, err := installed.load(); done || err != nil {
 		return err
 	}
-	tree, err := installed.tree(pkg, source)
+	tree, err := c.tree(pkg, source, safefile.Private)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"mcpctl/internal/display"
 )
@@ -27,6 +28,15 @@ func (s *Server) Conceal(text string) string {
 		text = strings.ReplaceAll(text, spelling, "***")
 	}
 	return text
+}
+
+// Reveals reports whether text holds one of the server's credentials. A short word, such as the
+// password "postgres", is too likely to be there by chance to count.
+func (s *Server) Reveals(text string) bool {
+	return slices.ContainsFunc(s.credentials, func(value string) bool {
+		isWord := len(value) < 12 && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+		return len(value) >= 6 && !isWord && (strings.Contains(text, value) || strings.Contains(text, url.QueryEscape(value)))
+	})
 }
 
 // concealingLog conceals each line that is written to it.

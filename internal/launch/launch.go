@@ -67,6 +67,8 @@ type Server struct {
 	// signIn is nil for a local server, and for one with an Authorization header.
 	signIn  *oauth.Authorizer
 	secrets []string
+	// credentials are those of secrets that are more than a setting.
+	credentials []string
 }
 
 // Prepare resolves the definition of the server called name, which is empty for a bare URL. It
@@ -86,6 +88,7 @@ func (l Launcher) Prepare(ctx context.Context, name string, definition *spec.Def
 		prepare = l.local
 	}
 	err := prepare(ctx, s, definition, resolver)
+	s.credentials = resolver.Credentials()
 	if s.secrets = append(s.secrets, resolver.Values()...); err != nil {
 		return nil, s.Explain(err)
 	}

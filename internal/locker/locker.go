@@ -55,7 +55,7 @@ func Update(ctx context.Context, launcher launch.Launcher, s *spec.Spec, old *lo
 		}
 	}
 	launcher.Trees = old.ReadFile
-	u := &update{Options: options, launcher: launcher.Introducing(s.ClientInfo), spec: s, old: old}
+	u := &update{Options: options, launcher: launcher, spec: s, old: old}
 
 	var jobs []*job
 	for _, server := range s.Servers {

@@ -49,9 +49,12 @@ func (l *Lock) Save(dir string, keep ...Part) error {
 	if err := l.write(dir); err != nil {
 		return NotSaved.Errorf("cannot write %s: %w", Name, err)
 	}
-	removeParts(dir, append(l.parts(), keep...))
+	l.Prune(dir, keep...)
 	return nil
 }
+
+// Prune removes the parts in dir that neither the lock nor keep names.
+func (l *Lock) Prune(dir string, keep ...Part) { removeParts(dir, append(l.parts(), keep...)) }
 
 func (l *Lock) write(dir string) error {
 	content, changed, err := l.encodeIfChanged()

@@ -9,6 +9,7 @@ import (
 	"mcpctl/internal/fault"
 	"mcpctl/internal/host"
 	"mcpctl/internal/keyring"
+	"mcpctl/internal/mask"
 	"mcpctl/internal/program"
 	"mcpctl/spec"
 )
@@ -32,9 +33,10 @@ type Resolver struct {
 	// Keyring is nil if there is none.
 	Keyring keyring.Store
 
-	fromFiles map[string]string
-	secrets   map[string]string
-	values    []string
+	fromFiles   map[string]string
+	secrets     map[string]string
+	values      []string
+	credentials []string
 }
 
 // Text returns t with every reference replaced by its value.
@@ -67,6 +69,9 @@ func (r *Resolver) part(ctx context.Context, part spec.Part) (value string, err 
 		return "", err
 	case value != "":
 		r.values = append(r.values, value)
+		if part.Secret != nil || mask.IsSecretName(part.Env) || mask.Text(value) != value {
+			r.credentials = append(r.credentials, value)
+		}
 		return value, nil
 	case part.Default != nil:
 		return *part.Default, nil
@@ -78,6 +83,9 @@ func (r *Resolver) part(ctx context.Context, part spec.Part) (value string, err 
 
 // Values returns what the references stood for so far, for hiding it in a server's own words.
 func (r *Resolver) Values() []string { return r.values }
+
+// Credentials is Values without the variables that, by name and by value, are plain settings.
+func (r *Resolver) Credentials() []string { return r.credentials }
 
 // Variable returns a variable's value from the environment or the env files, or "" if it is unset.
 func (r *Resolver) Variable(name string) (string, error) {

@@ -1,0 +1,160 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpctl/internal/definitions"
+	"mcpctl/internal/history"
+	"mcpctl/internal/install"
+	"mcpctl/internal/lockfile"
+	"mcpctl/internal/safefile"
+	"mcpctl/internal/state"
+	"mcpctl/plan"
+	"mcpctl/spec"
+)
+
+const maxParallelInstalls = 4
+
+func (w *Workspace) installs() install.Cache { return w.Launcher().Installs() }
+
+// packaged is a locked package that a client is to start.
+type packaged struct {
+	server *spec.Server
+	system bool
+}
+
+// InstallAhead installs the locked packages of a bound spec, so that no client times out on its
+// first start. What fails is only a warning, as `mcpctl run` tries again.
+func (w *Workspace) InstallAhead(ctx context.Context, filter plan.Filter) []plan.Warning {
+	var wanted []packaged
+	for _, declared := range w.Spec.Servers {
+		for _, target := range w.Spec.Targets {
+			server := w.Spec.ServerFor(declared, target)
+			if server == nil || server.Package == nil || server.Package.Tree == "" || !selects(filter, target, server) {
+				continue
+			}
+			next := packaged{server, target.Scope == spec.System}
+			if !slices.ContainsFunc(wanted, func(p packaged) bool { return p.system == next.system && p.server.Package.Tree == server.Package.Tree }) {
+				wanted = append(wanted, next)
+			}
+		}
+	}
+	warnings := make([]plan.Warning, len(wanted))
+	var group errgroup.Group
+	group.SetLimit(maxParallelInstalls)
+	for i, p := range wanted {
+		group.Go(func() error {
+			if err := w.install(ctx, p); err != nil {
+				name := p.server.Name
+				warnings[i] = plan.Warning{Server: name, Message: fmt.Sprintf("%s: %v; its first start tries again", name, err)}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return slices.DeleteFunc(warnings, func(warning plan.Warning) bool { return warning.Message == "" })
+}
+
+func selects(filter plan.Filter, target spec.Target, server *spec.Server) bool {
+	return (len(filter.Servers) == 0 || slices.Contains(filter.Servers, server.Name)) &&
+		(len(filter.Clients) == 0 || slices.Contains(filter.Clients, target.ID) || slices.Contains(filter.Clients, target.Type))
+}
+
+// install leaves only the tree where other users will start the package, as each has their own install.
+func (w *Workspace) install(ctx context.Context, p packaged) error {
+	cache, pkg, source := w.installs(), *p.server.Package, install.Source{SpecDir: w.Spec.Dir}
+	switch {
+	case p.system:
+		return cache.System().Keep(pkg, source, safefile.Shared)
+	case !cache.IsOwn():
+		return cache.Keep(pkg, source, safefile.Private)
+	}
+	installed, err := cache.Ensure(ctx, pkg, source)
+	if err == nil {
+		installed.Release()
+	}
+	return err
+}
+
+// SaveLock writes a new lock. The trees of a project's applied entries stay until the next apply,
+// so that a clone made in between still starts them.
+func (w *Workspace) SaveLock(lock *lockfile.Lock) error {
+	changed, err := lock.Unsaved()
+	if err != nil {
+		return err
+	}
+	records, err := w.Records()
+	if err != nil {
+		return err
+	}
+	if err := lock.Save(w.Spec.Dir, appliedTrees(records, spec.Project)...); err != nil || !changed {
+		return err
+	}
+	w.cleanInstalls(records)
+	return nil
+}
+
+// CleanUp removes the trees and installs that nothing refers to after an apply. What it cannot
+// remove only takes up space, and is left for the next time.
+func (w *Workspace) CleanUp(records *plan.Records) {
+	// It is read again, as a lock may have been saved since the plan was made.
+	if lock, err := lockfile.Load(lockfile.InDir(w.Spec.Dir)); err == nil && w.Lock != nil {
+		lock.Prune(w.Spec.Dir, appliedTrees(records, spec.Project)...)
+	}
+	w.cleanInstalls(records)
+}
+
+func (w *Workspace) cleanInstalls(records *plan.Records) {
+	if cache := w.installs(); cache.IsOwn() {
+		_ = cache.Clean(func() (named install.References, err error) {
+			named.Live = digests(appliedTrees(records, spec.User, spec.Project, spec.System))
+			past, err := pastTrees(records.Places.User)
+			named.Past = digests(past)
+			return named, err
+		})
+	}
+}
+
+func appliedTrees(records *plan.Records, scopes ...spec.Scope) []lockfile.Part {
+	var stored []definitions.Stored
+	for digest := range records.Ledgers.Definitions() {
+		for _, scope := range scopes {
+			stored = append(stored, records.Stores[scope].Get(digest))
+		}
+	}
+	return trees(stored)
+}
+
+func pastTrees(user state.Place) ([]lockfile.Part, error) {
+	ids, err := history.IDs(user)
+	var stored []definitions.Stored
+	for _, id := range ids {
+		record, err := history.Load(user, id)
+		if err != nil {
+			return nil, err
+		}
+		stored = append(stored, record.Definitions...)
+	}
+	return trees(stored), err
+}
+
+func trees(stored []definitions.Stored) (parts []lockfile.Part) {
+	for _, line := range stored {
+		if _, definition, err := line.Decode(); err == nil && definition.Package != nil {
+			parts = append(parts, lockfile.TreePart(definition.Package.Ecosystem, lockfile.Digest(definition.Package.Tree)))
+		}
+	}
+	return parts
+}
+
+func digests(parts []lockfile.Part) []lockfile.Digest {
+	all := make([]lockfile.Digest, len(parts))
+	for i, part := range parts {
+		all[i] = part.Digest
+	}
+	return all
+}
