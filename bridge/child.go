@@ -80,7 +80,8 @@ func (c *child) run(started chan<- error, cmd *exec.Cmd) {
 	c.group.sweep()
 	close(c.exited)
 	// A process that left the group may hold the pipe open for ever.
-	time.AfterFunc(2*stopGrace, func() { c.stdout.Close() })
+	stdout := c.stdout
+	time.AfterFunc(2*stopGrace, func() { stdout.Close() })
 }
 
 func (c *child) read() (frame.Frame, error) {

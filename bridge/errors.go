@@ -56,6 +56,9 @@ const (
 // errExpired marks a message that the server did not act on, because its session is gone.
 var errExpired = errors.New("the server has ended the session")
 
+// errOutdated marks, among those, a message whose protocol version the server does not take.
+var errOutdated = errors.New("the server does not take the session's protocol version")
+
 func errClosed() error { return Unreachable.Errorf("the connection to the server was closed") }
 
 // parseRPCError returns the error in a response, or nil if it has no well-formed one.

@@ -13,11 +13,10 @@ import (
 // verdictLife is how long a list of tools vouches for calls. Not every server announces changes.
 const verdictLife = 5 * time.Second
 
-// guard enforces the tool policy and the timeout.
+// guard enforces the tool policy.
 type guard struct {
 	upstream
 	policy  ToolPolicy
-	timeout time.Duration
 	log     *logger
 	listing gate
 
@@ -30,25 +29,21 @@ type guard struct {
 	logged  map[string]bool
 }
 
-func newGuard(options Options, log *logger) *guard {
-	return &guard{policy: options.Tools, timeout: options.Timeout, log: log, listing: newGate(), logged: map[string]bool{}}
+func newGuard(policy ToolPolicy, log *logger) *guard {
+	return &guard{policy: policy, log: log, listing: newGate(), logged: map[string]bool{}}
 }
 
 func (g *guard) call(ctx context.Context, request *message) (*message, error) {
 	switch {
-	case request.method == methodListTools && g.policy.restricts():
+	case !g.policy.restricts():
+	case request.method == methodInitialize:
+		defer g.forget()
+	case request.method == methodListTools:
 		return g.list(ctx, request)
-	case request.method != methodCallTool:
-		return g.upstream.call(ctx, request)
-	}
-	if g.timeout > 0 {
-		var cancel context.CancelFunc
-		late := TimedOut.Errorf("tool %q did not answer within %s", request.params.Text("name"), g.timeout)
-		ctx, cancel = context.WithTimeoutCause(ctx, g.timeout, late)
-		defer cancel()
-	}
-	if err := g.admit(ctx, request); err != nil {
-		return nil, err
+	case request.method == methodCallTool:
+		if err := g.admit(ctx, request); err != nil {
+			return nil, err
+		}
 	}
 	return g.upstream.call(ctx, request)
 }
@@ -97,9 +92,6 @@ func (g *guard) judge(tools []Item) map[string]error {
 }
 
 func (g *guard) admit(ctx context.Context, request *message) error {
-	if !g.policy.restricts() {
-		return nil
-	}
 	if err := g.policy.refuseNamed(request.params); err != nil || !g.policy.Pin {
 		return err
 	}

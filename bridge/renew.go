@@ -17,13 +17,13 @@ import (
 // session, so its handshake and settings are played again on its behalf.
 type renewer struct {
 	upstream
-	deliver func(*message)
-	// renewed is called before any request uses the new session.
-	renewed  func()
+	deliver  func(*message)
 	log      *logger
 	renewing gate
 	tasks    *tasks
 	retrying atomic.Bool
+	// used is set by the first request after the handshake. Until then a renewal is no news.
+	used atomic.Bool
 
 	mu        sync.Mutex
 	handshake *message
@@ -43,8 +43,8 @@ type sessionState struct {
 	brief int
 }
 
-func newRenewer(next upstream, deliver func(*message), renewed func(), log *logger) *renewer {
-	return &renewer{upstream: next, deliver: deliver, renewed: renewed, log: log, renewing: newGate(), tasks: newTasks()}
+func newRenewer(next upstream, deliver func(*message), log *logger) *renewer {
+	return &renewer{upstream: next, deliver: deliver, log: log, renewing: newGate(), tasks: newTasks()}
 }
 
 func (r *renewer) snapshot() sessionState {
@@ -64,6 +64,7 @@ func (r *renewer) call(ctx context.Context, request *message) (reply *message, e
 	if request.method == methodInitialize {
 		err = attempt()
 	} else {
+		r.used.Store(true)
 		err = r.inSession(ctx, attempt)
 	}
 	if err != nil {
@@ -154,7 +155,6 @@ func (r *renewer) renew(ctx context.Context, generation int) error {
 		}
 		return err
 	}
-	r.renewed()
 	next := sessionState{generation: generation + 1, began: time.Now()}
 	if time.Since(state.began) < steadyAfter {
 		next.brief = state.brief + 1
@@ -162,8 +162,10 @@ func (r *renewer) renew(ctx context.Context, generation int) error {
 	r.mu.Lock()
 	r.state = next
 	r.mu.Unlock()
-	r.log.printf("the server ended the session; started a new one")
-	announceLists(capabilities, r.deliver)
+	if r.used.Load() {
+		r.log.printf("the server ended the session; started a new one")
+		announceLists(capabilities, r.deliver)
+	}
 	return nil
 }
 

@@ -3,12 +3,10 @@ package bridge
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"mcpctl/bridge/internal/rawjson"
 	"mcpctl/internal/display"
@@ -28,6 +26,9 @@ type translator struct {
 	tasks *tasks
 	// server is set while translating.
 	server atomic.Pointer[modernServer]
+	// outdated is set once a handshake's success has proved to mean nothing. The Go SDK's
+	// modern-only servers accept one, and then refuse all that follows.
+	outdated atomic.Bool
 	// acknowledged gets a token whenever a listen stream opens.
 	acknowledged chan struct{}
 	// missed is set while a listen stream is being opened again after a gap.
@@ -65,7 +66,8 @@ func (t *translator) call(ctx context.Context, request *message) (*message, erro
 	case request.method == methodInitialize:
 		return t.initialize(ctx, request)
 	case server == nil:
-		return t.upstream.call(ctx, request)
+		reply, err := t.upstream.call(ctx, request)
+		return reply, t.noteOutdated(err)
 	}
 	switch request.method {
 	case "ping":
@@ -88,12 +90,20 @@ func (t *translator) call(ctx context.Context, request *message) (*message, erro
 	return newResult(request.id, nil), nil
 }
 
+func (t *translator) noteOutdated(err error) error {
+	if errors.Is(err, errOutdated) {
+		t.outdated.Store(true)
+	}
+	return err
+}
+
 // initialize tries the handshake as it is, and starts translating if the server turns it down.
 func (t *translator) initialize(ctx context.Context, request *message) (*message, error) {
 	t.server.Store(nil)
 	reply, err := t.upstream.call(ctx, request)
 	result, failure := outcome(reply, err)
-	if failure == nil && rawjson.ParseObject(result).Text("protocolVersion") < modernVersion || failure != nil && !suggestsOtherEra(failure) {
+	agreed := failure == nil && !t.outdated.Load() && rawjson.ParseObject(result).Text("protocolVersion") < modernVersion
+	if agreed || failure != nil && !suggestsOtherEra(failure) {
 		return reply, err
 	}
 	if discoverErr := t.discover(ctx, request.params); errors.Is(discoverErr, errLegacy) || hasCode(discoverErr, ExitedEarly) {
@@ -232,78 +242,13 @@ func (t *translator) send(ctx context.Context, m *message) error {
 	server := t.server.Load()
 	switch {
 	case server == nil || m.version != "":
-		return t.upstream.send(ctx, m)
+		return t.noteOutdated(t.upstream.send(ctx, m))
 	case m.method == methodInitialized:
 		t.listen(server)
 	case m.method == "" && !t.asked.answer(m, nil) && !strings.HasPrefix(rawjson.String(m.id), idPrefix()):
 		return t.upstream.send(ctx, m)
 	}
 	return nil // The modern era has no use for a legacy client's other notifications.
-}
-
-func (t *translator) fromServer(m *message) {
-	server := t.server.Load()
-	if server == nil || m.method != "notifications/subscriptions/acknowledged" {
-		t.deliver(m)
-		return
-	}
-	if t.missed.Swap(false) {
-		announceLists(server.capabilities, t.deliver)
-	}
-	select {
-	case t.acknowledged <- struct{}{}:
-	default:
-	}
-}
-
-// listen replaces the stream that brings what a legacy server would send unasked, and waits
-// briefly for it to open.
-func (t *translator) listen(server *modernServer) {
-	var wanted rawjson.Object
-	for _, list := range changingLists(server.capabilities) {
-		wanted = wanted.With(list+"ListChanged", []byte("true"))
-	}
-	ctx, cancel := context.WithCancel(t.tasks.ctx)
-	t.mu.Lock()
-	var uris [][]byte
-	for _, uri := range slices.Sorted(maps.Keys(t.resources)) {
-		uris = append(uris, rawjson.Quote(uri))
-	}
-	if t.stopListening != nil {
-		t.stopListening()
-	}
-	t.stopListening = cancel
-	t.mu.Unlock()
-	if uris != nil {
-		wanted = wanted.With("resourceSubscriptions", rawjson.Array(uris))
-	}
-	if wanted == nil {
-		return
-	}
-	select {
-	case <-t.acknowledged: // from an earlier stream
-	default:
-	}
-	t.tasks.run(func(context.Context) { t.keepListening(ctx, server, wanted) })
-	waitFor(t.acknowledged, listenerWait)
-}
-
-func (t *translator) keepListening(ctx context.Context, server *modernServer, wanted rawjson.Object) {
-	for failures := 0; ; failures++ {
-		start := time.Now()
-		params := t.stamp(server, rawjson.Object{}.With("notifications", wanted.JSON()))
-		if _, err := outcome(t.upstream.call(ctx, newRequest(methodListen, params))); hasCode(err, ServerError) {
-			t.log.printf("the server will not announce changes: %v", err)
-			return
-		}
-		if time.Since(start) > steadyAfter {
-			failures = 0
-		}
-		if !sleep(ctx, backoff(failures)) {
-			return
-		}
-		t.missed.Store(true)
-	}
 }
 
 func (t *translator) close() error {

@@ -32,10 +32,12 @@ type downstream struct {
 	log  *logger
 }
 
-// stack is a server behind every layer. From the top: the tool policy, session renewal,
-// translation between the eras, and a transport.
+// stack is a server behind every layer. From the top: the timeout, session renewal, the tool
+// policy, translation between the eras, and a transport. The policy is below renewal so that a
+// call which is sent again is judged by the new session's tools.
 type stack struct {
 	upstream
+	timeout    time.Duration
 	translator *translator
 	// child is the transport if the server is a local program, and nil otherwise.
 	child *streamLink
@@ -49,8 +51,8 @@ func openStack(endpoint Endpoint, options Options, log *logger, deliver func(*me
 	if err := options.Tools.validate(); err != nil {
 		return nil, err
 	}
-	s := &stack{tasks: newTasks()}
-	guard := newGuard(options, log)
+	s := &stack{timeout: options.Timeout, tasks: newTasks()}
+	guard := newGuard(options.Tools, log)
 	toClient := func(m *message) {
 		if m.method == methodToolsChanged {
 			guard.forget()
@@ -58,8 +60,8 @@ func openStack(endpoint Endpoint, options Options, log *logger, deliver func(*me
 		deliver(m)
 	}
 	s.translator = newTranslator(toClient, log)
-	renewer := newRenewer(s.translator, toClient, guard.forget, log)
-	guard.upstream, s.upstream = renewer, guard
+	renewer := newRenewer(guard, toClient, log)
+	guard.upstream, s.upstream = s.translator, renewer
 	down := &downstream{deliver: s.translator.fromServer, reply: s.sendLater, lost: renewer.renewLater, log: log}
 
 	if program := endpoint.Program; program != nil {
@@ -85,6 +87,16 @@ func openStack(endpoint Endpoint, options Options, log *logger, deliver func(*me
 	}
 	s.translator.upstream = pooled{link, remote}
 	return s, nil
+}
+
+func (s *stack) call(ctx context.Context, request *message) (*message, error) {
+	if s.timeout > 0 && request.method == methodCallTool {
+		var cancel context.CancelFunc
+		late := TimedOut.Errorf("tool %q did not answer within %s", request.params.Text("name"), s.timeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, s.timeout, late)
+		defer cancel()
+	}
+	return s.upstream.call(ctx, request)
 }
 
 func (s *stack) sendLater(m *message) {
