@@ -36,9 +36,6 @@ func (c *searchCommand) Run(a *app) error {
 	if c.Limit == 0 || c.Page == 0 {
 		return fault.Usage.Errorf("--limit and --page start at 1")
 	}
-	if strings.TrimSpace(strings.Join(c.Words, "")) == "" {
-		return fault.Usage.Errorf("there is no word to search for").WithHint("write mcpctl search postgres")
-	}
 	page, limit := int(c.Page), int(c.Limit)
 	stop := terminal.Progress("searching the registry")
 	entries, more, err := registry.NewClient(a.host).Search(context.Background(), c.Words, (page-1)*limit, limit)

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"mcpctl/internal/display"
+	"mcpctl/internal/fault"
 	"mcpctl/internal/host"
 	"mcpctl/internal/upstream"
 	"mcpctl/internal/versions"
@@ -88,11 +90,13 @@ func Pick(entries []Entry, wanted string) (Entry, error) {
 func (c Client) Search(ctx context.Context, words []string, offset, limit int) (found []Entry, more bool, err error) {
 	words = strings.Fields(strings.ToLower(strings.Join(words, " ")))
 	query := url.Values{"version": {"latest"}, "limit": {strconv.Itoa(pageSize)}}
-	// The registry matches one string, and only against names.
-	slices.SortStableFunc(words, func(a, b string) int { return len(b) - len(a) })
+	terms := searchTerms(words)
+	if len(terms) == 0 {
+		return nil, false, fault.Usage.Errorf("a search needs a word of at least two characters")
+	}
 	seen := map[string]bool{}
-	for _, word := range words {
-		query.Set("search", word)
+	for _, term := range terms {
+		query.Set("search", term)
 		query.Del("cursor")
 		err = c.list(ctx, "", query, "a list of servers", func(entry Entry) bool {
 			text := strings.ToLower(entry.Server.Name + " " + entry.Server.Description)
@@ -110,6 +114,19 @@ func (c Client) Search(ctx context.Context, words []string, offset, limit int) (
 		}
 	}
 	return found, more, err
+}
+
+// searchTerms returns what to ask for, the most telling first. The registry matches one string of
+// at least three characters against names, so a word of two is sought where it starts a part of one.
+func searchTerms(words []string) (terms []string) {
+	for _, word := range slices.SortedStableFunc(slices.Values(words), func(a, b string) int { return len(b) - len(a) }) {
+		if length := utf8.RuneCountInString(word); length > 2 {
+			terms = append(terms, word)
+		} else if length == 2 {
+			terms = append(terms, "/"+word, "-"+word, "."+word, "_"+word)
+		}
+	}
+	return terms
 }
 
 // list yields the entries of every page until yield returns false.

@@ -104,6 +104,8 @@ func (r *Reply) Err(subject string) error {
 		return RateLimited.Errorf("%s is limiting requests (429)", r.host).WithHint("try again later")
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return Denied.Errorf("%s refused access to %s (%d)", r.host, subject, r.Status).WithHint("check the name, and sign in to the registry")
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return Failed.Errorf("%s refused the request for %s (%d)", r.host, subject, r.Status)
 	default:
 		return Unreachable.Errorf("%s answered %d for %s", r.host, r.Status, subject).WithHint("try again later")
 	}

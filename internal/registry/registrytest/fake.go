@@ -1,4 +1,5 @@
-// Package registrytest is a stand-in for the read side of the MCP Registry.
+// Package registrytest is a stand-in for the read side of the MCP Registry. It answers as
+// version 1.8.21 of the real server does.
 package registrytest
 
 import (
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"mcpctl/internal/versions"
 )
@@ -76,14 +78,15 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	mux.HandleFunc("GET /v0.1/servers", func(w http.ResponseWriter, request *http.Request) {
 		query := request.URL.Query()
 		limit, _ := strconv.Atoi(cmp.Or(query.Get("limit"), "30"))
-		if limit < 1 || limit > 100 {
+		search := query.Get("search")
+		if limit < 1 || limit > 100 || search != "" && utf8.RuneCountInString(strings.TrimSpace(search)) < 3 {
 			problem(w, http.StatusUnprocessableEntity)
 			return
 		}
 		afterName, afterVersion, _ := strings.Cut(query.Get("cursor"), ":")
 		order := func(a, b *entry) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version)) }
 		found = slices.DeleteFunc(found, func(e *entry) bool {
-			return !strings.Contains(strings.ToLower(e.Name), strings.ToLower(query.Get("search"))) ||
+			return !strings.Contains(strings.ToLower(e.Name), strings.ToLower(search)) ||
 				query.Get("version") == "latest" && !r.isLatest(e) || order(e, &entry{Name: afterName, Version: afterVersion}) <= 0
 		})
 		slices.SortFunc(found, order)
