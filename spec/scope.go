@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"os/user"
@@ -42,13 +43,14 @@ func newScope(dir string, h host.Host, catalog Catalog) *scope {
 	if current, err := user.Current(); err == nil {
 		username = current.Username[strings.LastIndex(current.Username, `\`)+1:]
 	}
+	runningDir, _ := h.InImage(dir)
 	s.context = &hcl.EvalContext{
 		Functions: functions(),
 		Variables: map[string]cty.Value{
 			"host": cty.ObjectVal(map[string]cty.Value{
-				"os": cty.StringVal(h.OS), "arch": cty.StringVal(h.Arch), "name": cty.StringVal(hostname), "user": cty.StringVal(username),
+				"os": cty.StringVal(h.OS), "arch": cty.StringVal(h.Arch), "name": cty.StringVal(hostname), "user": cty.StringVal(cmp.Or(h.User, username)),
 			}),
-			"path": cty.ObjectVal(map[string]cty.Value{"home": cty.StringVal(h.Home), "spec": cty.StringVal(dir)}),
+			"path": cty.ObjectVal(map[string]cty.Value{"home": cty.StringVal(h.Home), "spec": cty.StringVal(runningDir)}),
 		},
 	}
 	return s

@@ -23,11 +23,12 @@ type globals struct {
 	Var     []string `sep:"none" placeholder:"NAME=VALUE" help:"Set a variable of the spec."`
 	VarFile []string `sep:"none" placeholder:"PATH" help:"Set variables from an HCL file."`
 	Home    string   `placeholder:"DIR" help:"Act on this home, and ignore the variables that move config files."`
+	Root    *string  `placeholder:"DIR" help:"Put system-scope files below this folder, to build an image."`
 	JSON    bool     `name:"json" help:"Print the result as JSON. Also MCPCTL_OUTPUT=json."`
 	NoColor bool     `help:"Print no colours. Also NO_COLOR."`
 }
 
-var globalsWithValues = []string{"-f", "--file", "--var", "--var-file", "--home"}
+var globalsWithValues = []string{"-f", "--file", "--var", "--var-file", "--home", "--root"}
 
 // app is what every command is given.
 type app struct {
@@ -36,8 +37,13 @@ type app struct {
 }
 
 func (a *app) start() (err error) {
-	a.host, err = host.Current(a.Home)
-	return err
+	if a.host, err = host.Current(a.Home); err == nil && a.Root != nil {
+		a.host, err = a.host.WithRoot(*a.Root)
+	}
+	if err != nil {
+		return err
+	}
+	return a.settleUser()
 }
 
 func (a *app) wantsJSON() bool { return a.JSON || os.Getenv("MCPCTL_OUTPUT") == "json" }

@@ -16,6 +16,8 @@ import (
 type Host struct {
 	OS, Arch string
 	Home     string
+	// User names the home's owner once root has become that user. It is empty otherwise.
+	User string
 	// Root is put before system-wide paths, for building an image. It is empty otherwise.
 	Root string
 	// Pinned is set by --home: variables that move files are then ignored.
@@ -96,6 +98,9 @@ func (h Host) XDGConfig() string { return h.Moved("XDG_CONFIG_HOME", h.InHome(".
 // LocalAppData is Windows' folder for data that stays on one machine.
 func (h Host) LocalAppData() string { return h.Moved("LOCALAPPDATA", h.InHome("AppData", "Local")) }
 
+// ProgramData is Windows' folder for data that all users share.
+func (h Host) ProgramData() string { return h.Moved("ProgramData", `C:\ProgramData`) }
+
 // AppConfig is where this OS's desktop programs keep their settings.
 func (h Host) AppConfig() string {
 	switch h.OS {
@@ -109,11 +114,16 @@ func (h Host) AppConfig() string {
 }
 
 // StateDir is mcpctl's private folder: ledger, history, definitions, tokens and installs.
+// Each image has its own, so that building one touches none of the builder's records.
 func (h Host) StateDir() string {
+	dir := h.DefaultStateDir()
 	if moved := h.Moved("XDG_STATE_HOME", ""); moved != "" {
-		return filepath.Join(moved, "mcpctl")
+		dir = filepath.Join(moved, "mcpctl")
 	}
-	return h.DefaultStateDir()
+	if h.Root != "" {
+		return filepath.Join(dir, "images", h.imageName())
+	}
+	return dir
 }
 
 // DefaultStateDir is the StateDir that a process finds when it knows only the home folder.
@@ -133,7 +143,7 @@ func (h Host) DefaultStateDir() string {
 func (h Host) SystemStateDir() string {
 	switch h.OS {
 	case "windows":
-		return filepath.Join(h.Moved("ProgramData", `C:\ProgramData`), "mcpctl")
+		return filepath.Join(h.ProgramData(), "mcpctl")
 	case "darwin":
 		return "/Library/Application Support/mcpctl"
 	default:

@@ -40,6 +40,9 @@ func Stage(path string, content []byte, mode fs.FileMode) (*Staged, error) {
 
 func stage(path string, content []byte, mode fs.FileMode, durable bool) (*Staged, error) {
 	target, err := Resolve(path)
+	if err == nil {
+		err = CheckLinks(path, target)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -124,12 +127,22 @@ func MakeDirs(dir string, mode fs.FileMode) (fs.FileInfo, error) {
 		return nil, err
 	}
 	if err = os.Mkdir(dir, mode); err == nil {
-		err = copyOwner(dir, parent)
+		err = errors.Join(copyOwner(dir, parent), undoUmask(dir, mode))
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
 	return os.Stat(dir)
+}
+
+// undoUmask gives a new folder all of mode, as a new file gets. A shared file in a private
+// folder would be of no use.
+func undoUmask(dir string, mode fs.FileMode) error {
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode()&mode == mode {
+		return err
+	}
+	return os.Chmod(dir, info.Mode()|mode)
 }
 
 // CheckWritable reports, without writing, why the resolved path could not be replaced.

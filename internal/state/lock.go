@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -25,6 +26,9 @@ func (p Place) Lock(ctx context.Context) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	lock := flock.New(filepath.Join(p.Dir, "lock"))
+	if err = p.CheckImage(lock.Path()); err != nil {
+		return nil, Failed(fmt.Errorf("%s: %w", p.Dir, err))
+	}
 	if _, err = safefile.MakeDirs(p.Dir, safefile.DirMode(Mode(p.Scope))); err == nil {
 		_, err = lock.TryLockContext(ctx, 2*time.Millisecond)
 	}

@@ -21,6 +21,9 @@ const ProjectFolder = ".mcpctl"
 
 const maxSize = 256 << 20
 
+// onBuilder marks a stored path that is not in the image, but on the machine that built it.
+const onBuilder = "builder:"
+
 // Place is the state folder of one scope.
 type Place struct {
 	Scope spec.Scope
@@ -93,7 +96,10 @@ func (p Place) FoldersWithin(dir string, count int) int {
 
 // Portable returns path as it is stored.
 func (p Place) Portable(path string) string {
-	if p.base == "" || !safefile.Inside(p.base, path) {
+	switch inside := p.base != "" && safefile.Inside(p.base, path); {
+	case !inside && p.Scope == spec.System && p.base != "":
+		return onBuilder + path
+	case !inside:
 		return path
 	}
 	relative, _ := filepath.Rel(p.base, path)
@@ -111,6 +117,8 @@ func (p Place) Portable(path string) string {
 func (p Place) Absolute(stored string) (string, error) {
 	rest, inHome := strings.CutPrefix(stored, "~/")
 	switch {
+	case p.Scope == spec.System && strings.HasPrefix(stored, onBuilder):
+		return stored[len(onBuilder):], nil
 	case p.Scope == spec.User && inHome:
 		return filepath.Join(p.base, rest), nil
 	case p.Scope == spec.User && filepath.IsAbs(stored):
@@ -122,10 +130,24 @@ func (p Place) Absolute(stored string) (string, error) {
 	}
 }
 
-// check keeps a link in a repository from leading reads and writes out of the project.
+// CheckImage refuses a system path that leads out of the image that is being built. An absolute
+// link there is meant for the running image, and here names the builder's own files.
+func (p Place) CheckImage(path string) error {
+	if p.Scope != spec.System || p.base == "" {
+		return nil
+	}
+	root, rootErr := safefile.Resolve(p.base)
+	resolved, err := safefile.Resolve(path)
+	if err = errors.Join(rootErr, err); err == nil && !safefile.Inside(root, resolved) {
+		return fmt.Errorf("it leads out of the image, to %s", resolved)
+	}
+	return err
+}
+
+// check keeps a link in a repository or an image from leading reads and writes out of it.
 func (p Place) check(path string) error {
 	if p.Scope != spec.Project {
-		return nil
+		return p.CheckImage(path)
 	}
 	resolved, err := safefile.Resolve(path)
 	if err == nil && !p.Contains(path, resolved) {
