@@ -40,6 +40,11 @@ type Options struct {
 	before func(step step, path string) error
 }
 
+// undoesPart reports whether p is a rollback that leaves some of its record.
+func (o Options) undoesPart(p *plan.Plan) bool {
+	return o.Undoes != 0 && len(p.Failures)+len(p.Actual.Filter.Clients)+len(p.Actual.Filter.Servers) > 0
+}
+
 // step names a point at which an apply can fail.
 type step string
 
@@ -65,7 +70,8 @@ type run struct {
 // Run applies p, and returns the part of it that was done, with the failures of the rest. An
 // error means that no client's file was touched.
 func Run(ctx context.Context, p *plan.Plan, options Options) (*plan.Plan, error) {
-	if p.Idle() {
+	// A rollback with nothing left to do is still recorded, so that the next one goes further back.
+	if p.Idle() && (options.Undoes == 0 || options.undoesPart(p)) {
 		return p, nil
 	}
 	unlock, err := lockState(ctx, p)

@@ -57,10 +57,14 @@ func ledgersOf(steps []plan.ArtifactStep) map[spec.Scope]*ledger.Ledger {
 }
 
 func (job *artifactJob) history() history.Artifact {
-	kept := history.Artifact{Client: job.Client, Server: job.Server, Scope: job.Scope, Path: job.Path, Action: string(job.Action), Was: job.Was}
+	kept := history.Artifact{
+		Client: job.Client, Server: job.Server, Scope: job.Scope, Path: job.Path,
+		Action: string(job.Action), Reason: string(job.Reason), Ledger: job.Ledger.Place.Scope, Was: job.Was,
+	}
 	if job.Before != nil {
 		kept.Content, kept.Link = job.Before.Content, job.Before.Link
 	}
+	kept.IsLink = job.Link != "" || kept.Link != ""
 	if job.Action != plan.Remove {
 		kept.Digest = job.Digest()
 	}

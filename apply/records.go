@@ -15,11 +15,14 @@ import (
 // history describes the run, or is nil if it only tidies a ledger.
 func (r *run) history() *history.Record {
 	actual := r.plan.Actual
-	record := &history.Record{Time: time.Now().UTC().Truncate(time.Second), Command: r.Command, Spec: actual.Spec.Path, Undoes: r.Undoes}
+	record := &history.Record{
+		Time: time.Now().UTC().Truncate(time.Second), Command: r.Command, Spec: actual.Spec.Path, Name: actual.Spec.Name,
+		Undoes: r.Undoes, Partial: r.undoesPart(r.plan),
+	}
 	for _, job := range r.files {
 		file := history.File{Client: job.Target.ID, Type: job.Target.Type, Scope: job.Target.Scope, Path: job.File.Path}
 		for _, step := range job.Steps {
-			if job.err != nil || step.Action == plan.None && !step.Adopts() {
+			if job.err != nil || step.Action == plan.None && !step.Adopts() && step.Reason != plan.RolledBack {
 				continue
 			}
 			file.Steps = append(file.Steps, historyStep(job.Edit, step))
@@ -45,14 +48,15 @@ func (r *run) history() *history.Record {
 }
 
 func historyStep(edit *plan.Edit, step plan.Step) history.Step {
-	kept := history.Step{Server: step.Server, Action: string(step.Action), Was: step.Was}
+	kept := history.Step{Server: step.Server, Action: string(step.Action), Reason: string(step.Reason), Was: step.Was}
 	if step.Before != nil {
 		kept.Before, kept.Source = string(step.Before.AppendJSON(nil)), edit.File.Document.Source(step.Server)
 	}
 	if step.Claim != nil {
 		kept.Digest, kept.Claims = step.Claim.Digest, step.Claim.Claims
-	} else if step.After != nil {
-		kept.Digest = edit.Digest(*step.After, nil)
+	}
+	if step.After != nil && step.Reason == plan.RolledBack { // What comes back may have drifted, or be unmanaged.
+		kept.Digest = edit.Digest(*step.After, kept.Claims)
 	}
 	return kept
 }

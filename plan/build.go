@@ -32,7 +32,7 @@ func (b *builder) build() *Plan {
 	parts := make([]Plan, len(b.sites))
 	parallel.Compute(len(parts), func(i int) { b.planSite(&parts[i], b.sites[i]) })
 
-	p := &Plan{Actual: b.Actual}
+	p := &Plan{Actual: b.Actual, Destroys: b.destroy}
 	if !b.destroy {
 		p.Failures = slices.Clone(b.failures)
 	}

@@ -58,6 +58,8 @@ type Plan struct {
 	Definitions []Definition
 	Failures    []Failure
 	Warnings    []Warning
+	// Destroys is set if the plan removes all that the spec manages.
+	Destroys bool
 	// Working counts the targets that did not fail outright.
 	Working int
 }

@@ -8,6 +8,7 @@ import (
 	"mcpctl/internal/fault"
 	"mcpctl/internal/mask"
 	"mcpctl/internal/parallel"
+	"mcpctl/internal/toolsdiff"
 	"mcpctl/internal/value"
 	"mcpctl/spec"
 )
@@ -24,6 +25,9 @@ type Report struct {
 	Warnings      []Warning `json:"warnings,omitempty"`
 	// Adopted lists the entries that are already right, and become managed.
 	Adopted []Adoption `json:"adopted,omitempty"`
+	// Base is the git ref that a review compares with, and Tools how the locked tools differ from it.
+	Base  string           `json:"base,omitempty"`
+	Tools []toolsdiff.Diff `json:"tools,omitempty"`
 	// Next says what each changed client needs after an apply.
 	Next []NextStep `json:"next,omitempty"`
 }
@@ -36,6 +40,8 @@ const (
 	KindServer Kind = "server"
 	KindFile   Kind = "file"
 	KindLink   Kind = "link"
+	// KindBlock is a part of a spec other than a server, in a review.
+	KindBlock Kind = "block"
 )
 
 // Change is one difference. Whatever may be a plaintext secret in it is masked.
@@ -151,6 +157,9 @@ func (p *Plan) describeEdit(edit *Edit) []Change {
 		change := where
 		change.Server, change.Kind, change.Action, change.Reason = step.Server, KindServer, step.Action, step.Reason
 		change.Note, change.Bridged = note(step), step.Bridged
+		if p.Destroys {
+			change.Note = ""
+		}
 		if step.Before != nil {
 			change.Before = mask.Entry(*step.Before)
 		}
@@ -179,6 +188,8 @@ func (p *Plan) differences(edit *Edit, step Step) []FieldChange {
 
 func note(step Step) string {
 	switch {
+	case step.Reason == RolledBack && step.Action == Remove:
+		return "it was not there before"
 	case step.Reason == RolledBack:
 		return "as it was before"
 	case step.Reason == Drift && step.Action == Add:

@@ -75,7 +75,7 @@ func (p Printer) lines(changes []Change) []line {
 }
 
 func (c Change) isArtifact() bool {
-	return c.Kind != KindServer && (c.Before.Kind != value.KindNull || c.After.Kind != value.KindNull)
+	return (c.Kind == KindFile || c.Kind == KindLink) && (c.Before.Kind != value.KindNull || c.After.Kind != value.KindNull)
 }
 
 func (p Printer) heading(c Change) string {
@@ -147,17 +147,20 @@ func (p Printer) Changes(w io.Writer, r *Report) {
 	if out.Len() > 0 {
 		fmt.Fprintln(w, out.String())
 	}
+	for _, tools := range r.Tools {
+		fmt.Fprintf(w, "%s: %s\n%s\n", p.Paint(display.Bold, "tools of "+display.Line(tools.Server)), tools.Summary(), tools.Text("  "))
+	}
 }
 
-// Outcome sums r up in a sentence, as a plan or as what was done.
-func (r *Report) Outcome(done bool) string {
+// counts returns phrases such as "2 to add", or with done, "2 added".
+func (r *Report) counts(done bool) []string {
 	counts := map[Action]int{}
 	for _, change := range r.Changes {
 		counts[change.Action]++
 	}
-	lead, words := "Plan: ", []string{"to add", "to replace", "to remove", "to adopt"}
+	words := []string{"to add", "to replace", "to remove", "to adopt"}
 	if done {
-		lead, words = "Applied: ", []string{"added", "replaced", "removed", "adopted"}
+		words = []string{"added", "replaced", "removed", "adopted"}
 	}
 	var parts []string
 	for i, count := range []int{counts[Add], counts[Replace], counts[Remove], len(r.Adopted)} {
@@ -165,9 +168,23 @@ func (r *Report) Outcome(done bool) string {
 			parts = append(parts, fmt.Sprintf("%d %s", count, words[i]))
 		}
 	}
+	if len(r.Tools) > 0 {
+		parts = append(parts, "the tools of "+display.Count(len(r.Tools), "server")+" differ")
+	}
+	return parts
+}
+
+// Outcome sums r up in a sentence, as a plan or as what was done.
+func (r *Report) Outcome(done bool) string {
+	parts, lead := r.counts(done), "Plan: "
+	if done {
+		lead = "Applied: "
+	}
 	sentence := lead + strings.Join(parts, ", ") + "."
 	switch {
-	case len(r.Changes) > 0:
+	case len(r.Changes)+len(r.Tools) > 0:
+	case len(parts) == 0 && len(r.Failures) > 0:
+		return display.Count(len(r.Failures), "failure") + ", and no changes."
 	case len(parts) > 0:
 		sentence = "No changes. Already as declared: " + parts[0] + "."
 	default:

@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"mcpctl/apply"
+	"mcpctl/internal/fault"
+	"mcpctl/internal/savedplan"
 	"mcpctl/internal/terminal"
 	"mcpctl/internal/workspace"
 	"mcpctl/plan"
@@ -20,14 +22,39 @@ type applyCommand struct {
 	printsReport
 	filterFlags
 	approveFlag
+	PlanFile string `arg:"" optional:"" help:"A plan that plan --out saved."`
 }
 
 func (c *applyCommand) Run(a *app) error {
+	if c.PlanFile != "" {
+		return c.applySaved(a)
+	}
 	w, err := workspace.OpenBound(a.specOptions())
 	if err != nil {
 		return err
 	}
 	return a.applySpec(w, c.filter(), c.AutoApprove)
+}
+
+func (c *applyCommand) applySaved(a *app) error {
+	if len(c.Client)+len(c.Server) > 0 {
+		return fault.Usage.Errorf("a saved plan is applied whole").WithHint("give --client and --server to `mcpctl plan --out`")
+	}
+	saved, err := savedplan.Load(c.PlanFile)
+	if err != nil {
+		return err
+	}
+	w, err := saved.Open(a.specOptions())
+	if err != nil {
+		return err
+	}
+	return a.converge(w, apply.Options{Command: "apply", Reviewed: true}, true, func() (*plan.Plan, error) {
+		p, err := w.Plan(saved.Filter)
+		if err == nil {
+			err = saved.Check(p)
+		}
+		return p, err
+	})
 }
 
 // applySpec makes the clients match a bound spec.

@@ -29,6 +29,8 @@ func commands() []command {
 		{"plan", converge, "Show how the clients differ from the spec.", of[planCommand]},
 		{"apply", converge, "Make the clients match the spec.", of[applyCommand]},
 		{"destroy", converge, "Remove all that the spec manages.", of[destroyCommand]},
+		{"history", converge, "List the past applies.", of[historyCommand]},
+		{"rollback", converge, "Undo an apply, entry by entry.", of[rollbackCommand]},
 		{"lock", converge, "Pin versions, dependencies and tools in mcp.lock.", of[lockCommand]},
 
 		{"search", write, "Find servers in the MCP Registry.", of[searchCommand]},

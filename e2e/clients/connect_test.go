@@ -20,12 +20,16 @@ func TestConnect(t *testing.T) {
 	const secret = "canary-7f3a9c1e5b"
 	realclient.Each(t, all, func(t *testing.T, client realclient.Client, binary string) {
 		report, remote := probe.NewReportFile(t), probe.NewHTTP(t)
+		launch := "direct"
+		if client.ID == "opencode" {
+			launch = "auto" // Its own syntax is safe only for a bearer token.
+		}
 		home := realclient.NewHome(t, binary, "PROBE_TOKEN="+secret)
 		home.Apply(fmt.Sprintf(`
 clients = [%q]
 
 server "local" {
-  launch  = "direct"
+  launch  = %q
   command = %q
   args    = [%q, "two words", "é&<>"]
   env     = { PLAIN = "a b", PROBE_TOKEN = env("PROBE_TOKEN") }
@@ -36,7 +40,7 @@ server "remote" {
   url     = "%s/mcp?team=a"
   headers = { Authorization = "Bearer ${env("PROBE_TOKEN")}", X-Plain = "a b" }
 }
-`, client.ID, testenv.Build(t, probe.Program), report, remote.URL))
+`, client.ID, launch, testenv.Build(t, probe.Program), report, remote.URL))
 		home.Mcpctl("list", "--json")
 		home.Mcpctl("show", "remote")
 		home.Nowhere(secret)

@@ -39,8 +39,11 @@ type Record struct {
 	Time          time.Time `json:"time"`
 	Command       string    `json:"command"`
 	Spec          string    `json:"spec"`
-	// Undoes is the record that a rollback undid.
+	// Name is the spec's name attribute.
+	Name string `json:"name,omitempty"`
+	// Undoes is the record that a rollback undid, and Partial is set if it left some of that.
 	Undoes    int        `json:"undoes,omitempty"`
+	Partial   bool       `json:"partial,omitempty"`
 	Files     []File     `json:"files,omitempty"`
 	Artifacts []Artifact `json:"artifacts,omitempty"`
 	// Definitions are those that the entries named before. A project keeps only current ones.
@@ -61,6 +64,7 @@ type Step struct {
 	Server string `json:"server"`
 	// Action is empty where the entry was only adopted.
 	Action string `json:"action,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// Before is the entry as JSON, and Source as it stood in the file. Both are empty if there was none.
 	Before string `json:"before,omitempty"`
 	Source string `json:"source,omitempty"`
@@ -78,6 +82,10 @@ type Artifact struct {
 	Scope  spec.Scope `json:"scope"`
 	Path   string     `json:"path"`
 	Action string     `json:"action"`
+	Reason string     `json:"reason,omitempty"`
+	IsLink bool       `json:"is_link,omitempty"`
+	// Ledger is the scope of the ledger that records it.
+	Ledger spec.Scope `json:"ledger"`
 	// Content or Link is what was there before.
 	Content []byte           `json:"content,omitempty"`
 	Link    string           `json:"link,omitempty"`
