@@ -224,6 +224,9 @@ func (sp *sitePlanner) converge(layer *Layer, c current, wanted *Entry) (*Step, 
 		return nil, OwnedElsewhere.Errorf("%s belongs to the spec %s, and %s declares it differently",
 			c.name, describeSpec(c.owner, layer.Ledger.Specs[c.owner]), describeSpec(claim.Owner, sp.Spec.Path)).
 			WithHint("rename the server, or remove it from one of the specs and apply that one")
+	case c.entry != nil && !mine && shape.IsBuiltIn(*c.entry):
+		return nil, Inexpressible.Errorf("%s has an extension of its own named %s", layer.File.Provider.ID, c.name).
+			WithHint("rename the server, or leave %s out of its clients", layer.Target.ID)
 	case equal:
 		step = c.step(None, Declared)
 	case c.entry == nil && mine:

@@ -55,7 +55,7 @@ func (e *Encoder) Encode(server *spec.Server, provider *providers.Provider, scop
 	fields, err := e.direct(server, provider, scope)
 	switch {
 	case err == nil:
-		return Entry{Fields: withExtra(fields, server), Definition: &server.Definition}, nil
+		return Entry{Fields: finish(fields, server, provider), Definition: &server.Definition}, nil
 	case server.Launch == spec.Direct:
 		return Entry{}, Inexpressible.Errorf(`%s cannot have launch = "direct": %w`, server.Name, err).
 			WithHint(`remove launch, or set launch = "auto" in an override %q block`, provider.ID)
@@ -64,7 +64,8 @@ func (e *Encoder) Encode(server *spec.Server, provider *providers.Provider, scop
 	}
 }
 
-func withExtra(fields value.Map, server *spec.Server) value.Map {
+func finish(fields value.Map, server *spec.Server, provider *providers.Provider) value.Map {
+	fields = provider.Entry.Complete(server.Name, fields)
 	if len(server.Extra) == 0 {
 		return fields
 	}
@@ -135,7 +136,7 @@ func (e *Encoder) bridged(server *spec.Server, provider *providers.Provider, sco
 		return entry, Inexpressible.Errorf("%s cannot be written for %s, not even through mcpctl run: %w", server.Name, provider.ID, err).
 			WithHint("use a secret block in place of the variable, or leave %s out of the server's clients", provider.ID)
 	}
-	entry.Fields = withExtra(fields, server)
+	entry.Fields = finish(fields, server, provider)
 	return entry, nil
 }
 

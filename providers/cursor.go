@@ -5,7 +5,7 @@ import (
 )
 
 var cursor = Provider{
-	ID: "cursor", Name: "Cursor", Verified: Docs,
+	ID: "cursor", Name: "Cursor", Verified: Docs, Desktop: true,
 	Files: Files{
 		Syntax: edit.JSONC, Key: []string{"mcpServers"},
 		User:     inHome(".cursor/mcp.json"),

@@ -40,10 +40,13 @@ func (p *Provider) EncodeRun(argv []string, d *spec.Definition) (value.Map, erro
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		switch inherited, env := p.Environment.Inherits(name), &p.Environment; {
-		// A client that hides variables may do so by their values too. The copy is the fallback.
-		case inherited && env.Hidden != nil && slices.Contains(needed, name), !inherited && env.Refused.Match(name):
+		case !p.canForward():
+		// A client that hides variables may do so by their values too, and one that leaves a reference
+		// unexpanded would overwrite what it passes on anyway. The copy is the fallback.
+		case inherited && env.Hidden != nil && slices.Contains(needed, name), !inherited && env.Refused.Match(name),
+			env.Unknown && p.References.Intact&InEnv == 0:
 			run.Env = append(run.Env, spec.Pair{Name: secrets.AliasPrefix + name, Value: spec.EnvRef(name)})
-		case !inherited && (p.References.Open != "" || p.Entry.ByName.Env != "" || !env.Unknown):
+		case !inherited:
 			run.Env = append(run.Env, spec.Pair{Name: name, Value: spec.EnvRef(name)})
 		}
 	}
@@ -51,6 +54,8 @@ func (p *Provider) EncodeRun(argv []string, d *spec.Definition) (value.Map, erro
 	e.definition(run)
 	return e.result()
 }
+
+func (p *Provider) canForward() bool { return p.References.Open != "" || p.Entry.ByName.Env != "" }
 
 // encoder builds one entry, and remembers the first thing that it could not say.
 type encoder struct {
@@ -100,6 +105,9 @@ func (e *encoder) definition(d *spec.Definition) {
 	} else {
 		e.set(form.URL, e.text(d.URL, InURL))
 		e.headers(d.Headers)
+		if e.References.Listed {
+			e.set(e.Entry.ByName.Env, value.Strings(d.Variables()))
+		}
 	}
 	e.timeout(d)
 	e.tools(d.Tools)
@@ -116,7 +124,9 @@ func (e *encoder) local(d *spec.Definition) {
 		e.set(e.Entry.commandKey(), value.List(argv...))
 	} else {
 		e.set(e.Entry.commandKey(), argv[0])
-		e.set(e.Entry.argsKey(), value.List(argv[1:]...))
+		if len(d.Args) > 0 || e.Entry.AlwaysArgs {
+			e.entry.Set(e.Entry.argsKey(), value.List(argv[1:]...))
+		}
 	}
 
 	var env value.Map
@@ -125,7 +135,7 @@ func (e *encoder) local(d *spec.Definition) {
 		if e.Environment.Refused.Match(pair.Name) {
 			e.cannot("drops %s from a server's env", pair.Name)
 		}
-		if e.Entry.ByName.Env != "" && wholeVariable(pair.Value) == pair.Name {
+		if e.Entry.ByName.Env != "" && wholeVariable(pair.Value) == pair.Name && e.References.canName(pair.Name) {
 			named = append(named, pair.Name)
 		} else {
 			env = append(env, e.pair(pair, InEnv))
@@ -172,7 +182,9 @@ func (e *encoder) literal(s string) value.Value {
 }
 
 func (e *encoder) text(text spec.Text, place Place) value.Value {
-	if s, isLiteral := text.AsLiteral(); isLiteral {
+	if s, isLiteral := text.AsLiteral(); isLiteral && !e.References.expands(place) {
+		return value.String(s)
+	} else if isLiteral {
 		return e.literal(s)
 	}
 	var out strings.Builder
@@ -182,8 +194,8 @@ func (e *encoder) text(text spec.Text, place Place) value.Value {
 			e.cannot("cannot read a secret from %s", part.Secret.Source())
 		case part.Env != "":
 			out.WriteString(e.reference(part, place))
-		case i+1 < len(text) && strings.HasSuffix(part.Literal, "$"):
-			e.cannot("may take a dollar sign before a variable for an escape")
+		case i+1 < len(text) && e.References.escapes(part.Literal):
+			e.cannot("may take the character before a variable for an escape")
 		default:
 			out.WriteString(e.literal(part.Literal).Text)
 		}
@@ -235,8 +247,8 @@ func (e *encoder) tools(tools spec.Tools) {
 	case !tools.Restricts():
 	case tools.Pin:
 		e.cannot("cannot check pinned tools")
-	case e.Entry.Allow == nil:
-		e.cannot("cannot filter tools")
+	case tools.Allow != nil && e.Entry.Allow == nil, tools.Allow == nil && e.Entry.Deny == nil:
+		e.cannot("cannot filter tools in this way")
 	case slices.ContainsFunc(tools.Allow, isGlob) || slices.ContainsFunc(tools.Deny, isGlob):
 		e.cannot("filters tools only by their exact names")
 	case tools.Allow == nil:
@@ -284,20 +296,4 @@ func (e *encoder) setAt(path []string, v value.Value) {
 		v = value.Map{{Key: key, Value: v}}.Value()
 	}
 	e.entry = e.entry.Overlay(v.Fields)
-}
-
-// Spoiled returns the variables of d whose present values the client would alter on their way
-// to the server, because it hides them from servers and expands them again when told to pass them.
-func (p *Provider) Spoiled(d *spec.Definition, getenv func(string) string) []string {
-	if p.Environment.Hidden == nil || p.References.Intact&InEnv != 0 {
-		return nil
-	}
-	return slices.DeleteFunc(d.Variables(), func(name string) bool {
-		return !p.Environment.Hidden.Match(name) || !strings.Contains(getenv(name), "$")
-	})
-}
-
-// SpoiledAdvice explains a variable that Spoiled returned.
-func (p *Provider) SpoiledAdvice(variable, server string) string {
-	return fmt.Sprintf("%s holds a dollar sign, which %s will mangle on its way to %s; use a secret block for it", variable, p.Name, server)
 }

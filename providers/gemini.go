@@ -1,6 +1,8 @@
 package providers
 
 import (
+	"path/filepath"
+	"slices"
 	"time"
 
 	"mcpctl/internal/edit"
@@ -18,6 +20,7 @@ var gemini = Provider{
 		MovedBy:  []string{"GEMINI_CLI_HOME"},
 		Project:  []string{".gemini/settings.json"},
 		Commands: []string{"gemini"},
+		Folders:  geminiFolders,
 	},
 	Entry: Shape{
 		Forms: []Form{
@@ -49,4 +52,13 @@ var gemini = Provider{
 	},
 	Reload:  "start a new session",
 	Approve: "trust the folder when it asks",
+}
+
+// geminiFolders does not count ~/.gemini where Antigravity, which shares it, may have made it.
+func geminiFolders(h host.Host) []string {
+	dir := filepath.Join(h.Moved("GEMINI_CLI_HOME", h.Home), ".gemini")
+	if slices.ContainsFunc(inFolder(dir, "config", "antigravity"), Exists) {
+		return inFolder(dir, "tmp")
+	}
+	return []string{dir}
 }

@@ -84,3 +84,9 @@ func inFolder(dir string, names ...string) []string {
 	}
 	return paths
 }
+
+// matching returns the paths in dir whose names match pattern. dir is no pattern itself.
+func matching(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are constants.
+	return inFolder(dir, names...)
+}

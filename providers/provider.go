@@ -15,6 +15,8 @@ import (
 func All() []*Provider {
 	return []*Provider{
 		&claude, &codex, &gemini, &opencode, &openclaw, &cursor, &vscode, &windsurf, &warp, &hermes,
+		&claudeDesktop, &copilotCLI, &qwen, &zed, &cline, &goose, &kiro, &amp, &crush, &continueDev, &junie, &antigravity,
+		&devin, &kilo, &droid, &lmStudio, &kimi,
 	}
 }
 
@@ -58,6 +60,8 @@ type Provider struct {
 	// Verified says how far these facts were checked, and Version against which release.
 	Verified Evidence
 	Version  string
+	// Desktop is set if the client may be started from a dock or a menu, without the shell's PATH.
+	Desktop bool
 
 	Files       Files
 	Entry       Shape
@@ -116,6 +120,10 @@ const (
 	FolderLock
 	// PIDLock is a file of that name, which holds the writer's process id as JSON.
 	PIDLock
+	// MarkedFolderLock is a FolderLock that counts only while it has a file in it.
+	MarkedFolderLock
+	// WriterLock is the system's lock on a file named ".mcp-writer.lock" beside the config.
+	WriterLock
 )
 
 // Environment says what a server that the client starts inherits from it.

@@ -31,6 +31,10 @@ type References struct {
 	Open string
 	// Defaults is set if NAME:-default works.
 	Defaults bool
+	// Only is where the client expands anything, if that is not everywhere.
+	Only Place
+	// Listed is set if a reference counts only when Shape.ByName.Env lists its variable.
+	Listed bool
 	// Intact is where the client passes every value unharmed, and where an unset variable
 	// harms no other server.
 	Intact Place
@@ -46,17 +50,25 @@ type References struct {
 	Special []string
 }
 
+func (r *References) expands(place Place) bool { return r.Only == 0 || r.Only&place != 0 }
+
 // alters reports whether the client would change literal text.
 func (r *References) alters(literal string) bool {
-	if !strings.ContainsAny(literal, "${") {
-		return false
-	}
+	return r.holdsSyntax(literal) || r.Bare && strings.Contains(strings.TrimSuffix(literal, "$"), "$")
+}
+
+func (r *References) holdsSyntax(s string) bool {
 	for _, special := range r.Special {
-		if strings.Contains(literal, special) {
+		if strings.Contains(s, special) {
 			return true
 		}
 	}
-	return r.Open != "" && strings.Contains(literal, r.Open) || r.Bare && strings.Contains(strings.TrimSuffix(literal, "$"), "$")
+	return r.Open != "" && strings.Contains(s, r.Open)
+}
+
+// escapes reports whether the client may take the end of literal for an escape of a reference after it.
+func (r *References) escapes(literal string) bool {
+	return strings.HasSuffix(literal, "$") || r.Bare && strings.HasSuffix(literal, `\`)
 }
 
 // bearerVariable returns X if header is exactly "Authorization: Bearer ${X}".
@@ -84,7 +96,7 @@ func (r *References) Parse(s string) (text spec.Text, known bool) {
 		if length == 0 && i < len(s) {
 			continue
 		}
-		known = known && (!r.alters(s[start:i]) || r.Bare && !strings.Contains(s[start:i], "${"))
+		known = known && !r.holdsSyntax(s[start:i])
 		if text = text.Append(spec.Part{Literal: s[start:i]}, part); i == len(s) {
 			return text, known
 		}

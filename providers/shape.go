@@ -3,6 +3,7 @@ package providers
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"mcpctl/internal/value"
@@ -19,18 +20,28 @@ type Shape struct {
 	// Command is usually "command", and Args "args". With JoinedCommand, Command is one list of both.
 	Command, Args string
 	JoinedCommand bool
+	// AlwaysArgs is set if the client refuses a command without Args.
+	AlwaysArgs bool
 	// Env is usually "env", and Headers "headers".
 	Env, Headers string
 	Cwd          string
-	// ByName holds the keys that name a variable, in a client that expands nothing.
+	// ByName holds the keys that name a variable, in place of a reference or beside it.
 	ByName NamingKeys
 	// AlsoOwned lists further keys that say where a server is, which mcpctl clears.
 	AlsoOwned []string
+	// Modernize rewrites the layouts that the client also reads as the one described here.
+	Modernize func(entry value.Map) value.Map
+	// Name and Starters are keys that an entry must have, and that are the user's to change
+	// afterwards. Name starts as the server's name.
+	Name     string
+	Starters value.Map
+	// BuiltIns is set if the client keeps its own extensions in the same map.
+	BuiltIns bool
 
 	// Timeout limits a tool call, counted in TimeoutUnit.
 	Timeout     string
 	TimeoutUnit time.Duration
-	// Allow and Deny lead to lists of exact tool names.
+	// Allow and Deny lead to lists of exact tool names. A client may have only one of them.
 	Allow, Deny []string
 	OAuth       OAuthKeys
 
@@ -94,6 +105,27 @@ func (s *Shape) written(transport spec.Transport) *Form {
 	return nil
 }
 
+func (s *Shape) modern(entry value.Map) value.Map {
+	if s.Modernize == nil {
+		return entry
+	}
+	return s.Modernize(entry)
+}
+
+// Complete returns an encoded entry with the keys that the client wants in every new one.
+func (s *Shape) Complete(name string, entry value.Map) value.Map {
+	if s.Name == "" {
+		return entry
+	}
+	return value.Map{{Key: s.Name, Value: value.String(name)}}.Overlay(s.Starters).Overlay(entry)
+}
+
+// isStarter reports whether field is one that Complete adds.
+func (s *Shape) isStarter(field value.Field) bool {
+	starter, found := s.Starters.Get(field.Key)
+	return found && starter.Equal(field.Value) || s.Name != "" && field.Key == s.Name
+}
+
 // formOf returns the form in which the client reads entry, or nil if it has none.
 func (s *Shape) formOf(entry value.Map) *Form {
 	kind, _ := entry.Get(s.typeKey())
@@ -124,7 +156,7 @@ func (s *Shape) owns(key string) bool {
 func (s *Shape) Claims(wanted value.Map) []string {
 	var keys []string
 	for _, field := range wanted {
-		if !s.owns(field.Key) {
+		if !s.owns(field.Key) && !s.isStarter(field) {
 			keys = append(keys, field.Key)
 		}
 	}
@@ -135,6 +167,7 @@ func (s *Shape) Claims(wanted value.Map) []string {
 // mean the same to the client if these parts are equal: old spellings are replaced, and empty
 // defaults left out.
 func (s *Shape) Owned(entry value.Map, claims []string) value.Map {
+	entry = s.modern(entry)
 	owned := make(value.Map, 0, len(entry)+1)
 	form := s.formOf(entry)
 	for _, field := range entry {
@@ -157,11 +190,14 @@ func (s *Shape) Owned(entry value.Map, claims []string) value.Map {
 // that mcpctl claimed in old. Credentials and approvals stay behind unless it is the same server.
 func (s *Shape) Merge(old, wanted value.Map, claims []string, sameServer bool) value.Map {
 	// A sign-in's settings are errors on a local entry, such as one that runs the bridge.
+	old = s.modern(old)
 	sameKind := s.isLocal(old) == s.isLocal(wanted)
 	merged := slices.Clone(wanted)
 	for _, field := range old {
-		_, replaced := wanted.Get(field.Key)
+		replacement, replaced := wanted.Get(field.Key)
 		switch key := field.Key; {
+		case replaced && s.isStarter(value.Field{Key: key, Value: replacement}) && !slices.Contains(claims, key):
+			merged.Set(key, field.Value)
 		case replaced, s.owns(key), slices.Contains(claims, key):
 		case !sameServer && (slices.Contains(usualApprovals, key) || slices.Contains(s.Approvals, key)):
 		case (!sameServer || !sameKind) && (slices.Contains(usualCredentials, key) || slices.Contains(s.Credentials, key)):
@@ -185,12 +221,20 @@ func (s *Shape) isLocal(entry value.Map) bool {
 // IsServer reports whether entry starts or reaches a server. Other things that clients keep
 // in the same map, such as built-in extensions, are never removed.
 func (s *Shape) IsServer(entry value.Value) bool {
+	entry = s.modern(entry.Fields).Value()
 	return s.isLocal(entry.Fields) || slices.ContainsFunc(s.Forms, func(f Form) bool {
 		return f.URL != "" && !entry.At(f.URL).IsEmpty()
 	})
 }
 
+// IsBuiltIn reports whether entry is one of the client's own extensions, which no server may displace.
+func (s *Shape) IsBuiltIn(entry value.Value) bool {
+	return s.BuiltIns && len(entry.Fields) > 0 && !s.IsServer(entry)
+}
+
 // IsDisabled reports whether the user has switched the entry off in the client.
 func IsDisabled(entry value.Map) bool {
-	return entry.Value().At("enabled").Text == "false" || entry.Value().At("disabled").Text == "true"
+	// Hermes reads YAML 1.1, in which "no" and "off" are false.
+	enabled := strings.ToLower(strings.TrimSpace(entry.Value().At("enabled").Text))
+	return slices.Contains([]string{"false", "no", "off", "0"}, enabled) || entry.Value().At("disabled").Text == "true"
 }

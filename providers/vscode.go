@@ -9,7 +9,7 @@ import (
 )
 
 var vscode = Provider{
-	ID: "vscode", Name: "VS Code", Aliases: []string{"copilot"}, Verified: Source, Version: "1.114.0",
+	ID: "vscode", Name: "VS Code", Aliases: []string{"copilot"}, Verified: Source, Version: "1.114.0", Desktop: true,
 	Files: Files{
 		Syntax: edit.JSONC, Key: []string{"servers"},
 		User:     func(h host.Host) []string { return inFolder(vscodeData(h), "User/mcp.json") },

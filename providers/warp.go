@@ -5,7 +5,7 @@ import (
 )
 
 var warp = Provider{
-	ID: "warp", Name: "Warp", Verified: Source,
+	ID: "warp", Name: "Warp", Verified: Source, Desktop: true,
 	Files: Files{
 		Syntax: edit.JSON, Key: []string{"mcpServers"}, RejectsBOM: true,
 		User:     inHome(".warp/.mcp.json"),

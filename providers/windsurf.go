@@ -5,7 +5,7 @@ import (
 )
 
 var windsurf = Provider{
-	ID: "windsurf", Name: "Windsurf", Verified: Docs,
+	ID: "windsurf", Name: "Windsurf", Verified: Docs, Desktop: true,
 	Files: Files{
 		Syntax: edit.JSONC, Key: []string{"mcpServers"},
 		User:     inHome(".codeium/windsurf/mcp_config.json"),

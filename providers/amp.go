@@ -1,0 +1,27 @@
+package providers
+
+import (
+	"mcpctl/internal/edit"
+	"mcpctl/internal/host"
+)
+
+var amp = Provider{
+	ID: "amp", Name: "Amp", Verified: Docs,
+	Files: Files{
+		Syntax: edit.JSONC, Key: []string{"amp.mcpServers"},
+		User: func(h host.Host) []string {
+			if path := h.Moved("AMP_SETTINGS_FILE", ""); path != "" {
+				return []string{path}
+			}
+			return inFolder(h.XDGConfig(), "amp/settings.json", "amp/settings.jsonc")
+		},
+		MovedBy:  []string{"AMP_SETTINGS_FILE", "XDG_CONFIG_HOME"},
+		Project:  []string{".amp/settings.json", ".amp/settings.jsonc"},
+		Commands: []string{"amp"},
+	},
+	Entry:       Shape{Forms: detectedForms("url")},
+	References:  References{Open: "${", Intact: InEnv | InURL | InHeaders | InBearer, Flaw: "is not known to expand a variable in args"},
+	Environment: Environment{Unknown: true},
+	Reload:      "start a new session",
+	Approve:     "run `amp mcp approve NAME` for each of the project's servers",
+}
