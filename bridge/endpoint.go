@@ -79,6 +79,9 @@ type Options struct {
 	Tools   ToolPolicy
 	// Log receives a line for each thing that was skipped, hidden or retried. Nil discards them.
 	Log io.Writer
+	// HandshakeFirst makes a Session open as a legacy client does, so that its Protocol is the
+	// modern one only if the server has no other.
+	HandshakeFirst bool
 }
 
 // ToolPolicy limits the tools that a client can list and call.

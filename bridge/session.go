@@ -37,10 +37,14 @@ func Connect(ctx context.Context, endpoint Endpoint, client ClientInfo) (*Sessio
 func ConnectWith(ctx context.Context, endpoint Endpoint, client ClientInfo, options Options) (*Session, error) {
 	hello := rawjson.Object{}.With("protocolVersion", rawjson.Quote(legacyVersion)).
 		With("capabilities", []byte("{}")).With("clientInfo", mustMarshal(client))
-	session, err := connect(ctx, endpoint, options, hello, (*Session).probe)
+	first, second := (*Session).probe, (*Session).handshake
+	if options.HandshakeFirst {
+		first, second = second, first
+	}
+	session, err := connect(ctx, endpoint, options, hello, first)
 	if hasCode(err, ExitedEarly) {
-		// Some legacy programs exit when their first message is not initialize.
-		return connect(ctx, endpoint, options, hello, (*Session).handshake)
+		// Some programs exit when their first message is of the other era.
+		return connect(ctx, endpoint, options, hello, second)
 	}
 	return session, err
 }

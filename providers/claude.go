@@ -41,6 +41,7 @@ var claude = Provider{
 			"SONAR_*", "SSH_*", "TWINE_*", "UV_*", "VAULT_*", "*_WEBHOOK_URL",
 		},
 	},
-	Reload:  "quit every running Claude Code fully and start it again; one that keeps running may write its old settings back",
-	Approve: "approve the project's servers when it asks",
+	Discovers: []spec.Transport{spec.Stdio, spec.HTTP},
+	Reload:    "quit every running Claude Code fully and start it again; one that keeps running may write its old settings back",
+	Approve:   "approve the project's servers when it asks",
 }

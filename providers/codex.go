@@ -30,6 +30,7 @@ var codex = Provider{
 		Approvals:   []string{"tools", "default_tools_approval_mode"},
 	},
 	Environment: Environment{Only: Names{"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "USER"}},
+	Discovers:   []spec.Transport{spec.Stdio},
 	Reload:      "start a new session",
 	Approve:     "trust the project when it asks",
 }

@@ -67,6 +67,8 @@ type Provider struct {
 	Entry       Shape
 	References  References
 	Environment Environment
+	// Discovers lists the transports on which the client was seen to try the era without a handshake.
+	Discovers []spec.Transport
 
 	// Reload tells a user how to make the client notice a change; Approve, what it needs
 	// before it starts a project's servers.

@@ -38,6 +38,7 @@ func commands() []command {
 
 		{"list", inspect, "List the servers that the clients really hold.", of[listCommand]},
 		{"show", inspect, "Show one server in every client that holds it.", of[showCommand]},
+		{"doctor", inspect, "Check that each configured server starts and answers.", of[doctorCommand]},
 		{"clients", inspect, "List the supported clients and their files.", of[clientsCommand]},
 		{"version", inspect, "Print the version.", of[versionCommand]},
 

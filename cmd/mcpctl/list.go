@@ -54,9 +54,14 @@ func (a *app) inventory(clients []string) (*workspace.Workspace, *inventory.Inve
 		return nil, nil, err
 	}
 	_ = w.Bind() // The lock only adds which plugin an entry came from.
+	found, err := a.inventoryOf(w, clients)
+	return w, found, err
+}
+
+func (a *app) inventoryOf(w *workspace.Workspace, clients []string) (*inventory.Inventory, error) {
 	records, err := w.Records()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	known := providers.Catalog(nil).IDs
 	for _, target := range w.Spec.Targets {
@@ -65,10 +70,10 @@ func (a *app) inventory(clients []string) (*workspace.Workspace, *inventory.Inve
 	clients = providers.Canonical(clients)
 	for _, id := range clients {
 		if !slices.Contains(known, id) {
-			return nil, nil, fault.Usage.Errorf("there is no client %q.%s", id, spec.DidYouMean(id, known)).WithHint("`mcpctl clients` lists them")
+			return nil, fault.Usage.Errorf("there is no client %q.%s", id, spec.DidYouMean(id, known)).WithHint("`mcpctl clients` lists them")
 		}
 	}
-	return w, inventory.Take(w.Spec, a.host, records, clients), nil
+	return inventory.Take(w.Spec, a.host, records, clients), nil
 }
 
 // status says who manages an entry, and what is special about it.

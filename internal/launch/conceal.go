@@ -15,8 +15,16 @@ import (
 
 // Conceal hides the values of the server's references in text, which may be its own words.
 func (s *Server) Conceal(text string) string {
+	values := s.secrets
+	if s.later != nil && text != "" {
+		more, err := s.later()
+		if err != nil {
+			return "the reason is withheld, as a secret that it could hold was too slow to read"
+		}
+		values = slices.Concat(values, more)
+	}
 	var spellings []string
-	for _, value := range s.secrets {
+	for _, value := range values {
 		// Hiding a value such as "1" or "on" would garble the text and protect nothing.
 		if len(value) >= 4 {
 			quoted := strconv.Quote(value)
@@ -29,6 +37,13 @@ func (s *Server) Conceal(text string) string {
 	}
 	return text
 }
+
+// ConcealToo adds values for Conceal to hide. Call it before the server is in use.
+func (s *Server) ConcealToo(values ...string) { s.secrets = append(s.secrets, values...) }
+
+// ConcealLater is ConcealToo for values that are costly to learn, and are asked for only when
+// something has gone wrong.
+func (s *Server) ConcealLater(values func() ([]string, error)) { s.later = values }
 
 // Reveals reports whether text holds one of the server's credentials. A short word, such as the
 // password "postgres", is too likely to be there by chance to count.
@@ -94,8 +109,9 @@ func (t *tail) lastLines(conceal func(string) string) string {
 	defer t.mu.Unlock()
 	var lines []string
 	for line := range strings.Lines(conceal(string(t.kept))) {
-		// The frames of a stack trace would crowd out the message above them.
-		if line = strings.TrimSpace(line); len(line) > 1 && !strings.HasPrefix(line, "at ") {
+		// The frames of a stack trace would crowd out the message above them. A server that
+		// exits is tried in the other era too, and says it all again.
+		if line = strings.TrimSpace(line); len(line) > 1 && !strings.HasPrefix(line, "at ") && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

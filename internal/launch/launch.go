@@ -30,6 +30,8 @@ type Launcher struct {
 	// ForClient starts a local server as a client would: in this folder and with all of Environ.
 	// Otherwise mcpctl is the client, and it starts in the spec's folder with a minimal environment.
 	ForClient bool
+	// Inherits, if set, limits that to the variables that a certain client lets through.
+	Inherits func(name string) bool
 	// Browser is how to sign in when a server asks. If it is nil, stored tokens are still used.
 	Browser oauth.Browser
 	// Keyring is nil if there is none.
@@ -69,6 +71,8 @@ type Server struct {
 	secrets []string
 	// credentials are those of secrets that are more than a setting.
 	credentials []string
+	// later, if set, finds more secrets when there is something to conceal.
+	later func() ([]string, error)
 }
 
 // Prepare resolves the definition of the server called name, which is empty for a bare URL. It

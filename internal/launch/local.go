@@ -57,6 +57,9 @@ func (l Launcher) environment(ctx context.Context, definition *spec.Definition, 
 	env := secrets.Inherited(l.Environ, definition.PassEnv)
 	if !l.ForClient {
 		env = env.Keep(func(name, _ string) bool { return isBasic(name) || slices.Contains(definition.PassEnv, name) })
+	} else if l.Inherits != nil {
+		// The clients' lists were taken on Linux. On Windows, no program starts without the basics.
+		env = env.Keep(func(name, _ string) bool { return l.Inherits(name) || l.Host.OS == "windows" && isBasic(name) })
 	}
 	for _, pair := range definition.Env {
 		value, err := resolver.Text(ctx, pair.Value)

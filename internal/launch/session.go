@@ -73,6 +73,9 @@ func (s *Session) explain(err error) error {
 	if err == nil {
 		return nil
 	}
+	if relayed := bridge.Relayed(err); relayed != err { //nolint:errorlint // It returns err itself or a new error.
+		return s.Server.Explain(relayed)
+	}
 	// A server that answered has said why itself, and one that was not asked has nothing to add.
 	if code := fault.From(err).Code; code != bridge.ServerError && code != bridge.ToolRefused && code != fault.Usage {
 		if last := s.said.lastLines(s.Server.Conceal); last != "" {
