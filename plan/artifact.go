@@ -24,11 +24,14 @@ type Artifact struct {
 	Scope spec.Scope
 	Path  string
 	Body
-	// Seed marks a file that is written if it is missing, and is the user's from then on.
+	// Seed marks a file that is written once, and is the user's to change or delete from then on.
 	Seed bool
 	// Keep leaves it as it is, because what it should hold could not be worked out.
 	Keep bool
 }
+
+// seeded stands in a ledger for the digest of a Seed. No content has it, so the file is never removed.
+const seeded = "seeded"
 
 // Body is a link's target, or else a file's content.
 type Body struct {
@@ -116,8 +119,14 @@ func (a *Actual) observeArtifacts(wanted []Artifact) {
 			}
 		}
 	}
+	// One server's files are of no use without those that all of its target's servers share.
+	chosen := map[string]bool{}
+	for _, s := range a.artifacts {
+		chosen[s.Client] = chosen[s.Client] || a.Filter.hasServer(s.Server)
+	}
 	a.artifacts = slices.DeleteFunc(a.artifacts, func(s artifactSite) bool {
-		return s.Keep || !a.Filter.hasClient(s.Client) || !a.Filter.hasServer(s.Server)
+		needed := s.wanted && s.Server == "" && chosen[s.Client]
+		return s.Keep || !a.Filter.hasClient(s.Client) || !a.Filter.hasServer(s.Server) && !needed
 	})
 	a.readArtifacts()
 }
@@ -183,7 +192,7 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 		}
 		return step, nil
 	}
-	if s.Seed && (s.found != nil || s.err != nil) {
+	if s.Seed && (record.Digest == seeded || s.err != nil) {
 		return nil, nil
 	}
 	if s.err != nil {
@@ -191,10 +200,12 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 	}
 	claim := ledger.Artifact{Owner: b.Owner(s.ledger), Client: s.Client, Server: s.Server, Digest: s.Digest(), Folders: record.Folders}
 	foreign := recorded && !mine && !b.gone[record.Owner]
-	if !s.Seed {
-		step.Claim = &claim
-	}
+	step.Claim = &claim
 	switch {
+	case s.Seed && s.found == nil:
+		claim.Digest, step.Action, step.Reason = seeded, Add, Declared
+	case s.Seed:
+		claim.Digest = seeded
 	case found == claim.Digest && (foreign || record == claim):
 		return nil, nil
 	case found == claim.Digest:

@@ -62,6 +62,8 @@ type Plan struct {
 	Destroys bool
 	// Working counts the targets that did not fail outright.
 	Working int
+	// Catalog is set if code mode is among the targets.
+	Catalog *CatalogSize
 }
 
 // Edit is the work on one client config.

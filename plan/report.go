@@ -30,6 +30,8 @@ type Report struct {
 	Tools []toolsdiff.Diff `json:"tools,omitempty"`
 	// Next says what each changed client needs after an apply.
 	Next []NextStep `json:"next,omitempty"`
+	// Catalog is set if code mode is among the targets.
+	Catalog *CatalogSize `json:"codemode,omitempty"`
 }
 
 // Kind is what a Change is about.
@@ -111,6 +113,7 @@ func NewReport() *Report {
 func (p *Plan) Report() *Report {
 	r := NewReport()
 	r.Changed, r.Failures, r.Warnings = p.Changed(), append(r.Failures, p.Failures...), p.Warnings
+	r.Catalog = p.Catalog
 	changes := make([][]Change, len(p.Edits))
 	parallel.Compute(len(p.Edits), func(i int) { changes[i] = p.describeEdit(p.Edits[i]) })
 	named := map[string]bool{}

@@ -160,6 +160,11 @@ func (r *Role) Has(server *Server) bool {
 	return slices.Contains(r.Servers, server.Name) || server.Plugin != "" && slices.Contains(r.Servers, server.Plugin)
 }
 
+// InCodemode reports whether the codemode block selects server.
+func (s *Spec) InCodemode(server *Server) bool {
+	return s.Codemode != nil && (s.Codemode.Servers == nil || (&Role{Servers: s.Codemode.Servers}).Has(server))
+}
+
 // ServerFor is Server.For that also obeys the target's role.
 func (s *Spec) ServerFor(server *Server, target Target) *Server {
 	if target.Role != "" && !s.Role(target.Role).Has(server) {

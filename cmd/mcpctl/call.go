@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcpctl/internal/display"
+	"mcpctl/internal/fault"
 	"mcpctl/internal/launch"
 	"mcpctl/internal/terminal"
 	"mcpctl/internal/toolcall"
@@ -19,9 +20,11 @@ import (
 
 type callCommand struct {
 	Name      string        `arg:"" help:"A server of the spec."`
-	Tool      string        `arg:"" help:"One of its tools."`
+	Tool      string        `arg:"" optional:"" help:"One of its tools."`
 	Arguments string        `arg:"" optional:"" name:"json" help:"The arguments, as a JSON object, or - for stdin. Default: what is piped in."`
 	Timeout   time.Duration `placeholder:"30s" help:"Give up on the call after this long. Default: the server's timeout, or never."`
+	Full      bool          `help:"Print the whole result, whatever the spec's compaction says."`
+	Lines     bool          `help:"In place of one tool: answer JSON lines from stdin on one connection."`
 }
 
 type callResult struct {
@@ -36,7 +39,13 @@ func (callCommand) printFailed(failure plan.Failure) error {
 }
 
 func (c *callCommand) Run(a *app) error {
-	w, server, err := workspace.OpenServer(a.specOptions(), c.Name, "")
+	if c.Lines == (c.Tool != "") {
+		return fault.Usage.Errorf("give either a tool or --lines").WithHint("`mcpctl tools %s` lists the tools", c.Name)
+	}
+	if c.Lines {
+		return c.serveLines(a)
+	}
+	w, err := c.open(a)
 	if err != nil {
 		return err
 	}
@@ -44,7 +53,6 @@ func (c *callCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	server.Timeout = cmp.Or(c.Timeout, server.Timeout)
 
 	ctx, stop := launch.UntilSignal(context.Background())
 	defer stop()
@@ -59,7 +67,15 @@ func (c *callCommand) Run(a *app) error {
 	if done(); err != nil {
 		return err
 	}
-	return c.print(a, session.Server, raw)
+	return c.print(a, w, session.Server, raw)
+}
+
+func (c *callCommand) open(a *app) (*workspace.Workspace, error) {
+	w, server, err := workspace.OpenServer(a.specOptions(), c.Name, "")
+	if err == nil {
+		server.Timeout = cmp.Or(c.Timeout, server.Timeout)
+	}
+	return w, err
 }
 
 func (c *callCommand) arguments() (json.RawMessage, error) {
@@ -73,21 +89,21 @@ func (c *callCommand) arguments() (json.RawMessage, error) {
 	}
 }
 
-func (c *callCommand) print(a *app, server *launch.Server, raw json.RawMessage) error {
+func (c *callCommand) print(a *app, w *workspace.Workspace, server *launch.Server, raw json.RawMessage) error {
 	result, err := toolcall.Read(raw)
 	if err != nil {
 		return server.Explain(err)
 	}
 	failures := []plan.Failure{}
 	if result.IsError {
-		failed := toolcall.Failed.Errorf("%s failed: %s", c.Tool, result.Text).WithHint("`mcpctl tools %s --json` shows what each tool takes", c.Name)
+		failed := toolcall.Failed.Errorf("%s failed: %s", c.Tool, c.compact(a, w, server.Conceal(result.Text))).WithHint("`mcpctl tools %s --json` shows what each tool takes", c.Name)
 		failures = append(failures, plan.NewFailure("", "", c.Name, server.Explain(failed)))
 		a.printer(os.Stderr).Problems(os.Stderr, nil, failures)
 	}
 	if a.wantsJSON() {
 		err = printJSON(callResult{plan.FormatVersion, raw, failures})
 	} else if !result.IsError {
-		err = printText(result.Text)
+		err = printText(c.compact(a, w, result.Text))
 	}
 	if err != nil {
 		return err

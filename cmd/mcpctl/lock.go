@@ -16,6 +16,7 @@ import (
 
 type lockCommand struct {
 	Names           []string `arg:"" optional:"" name:"name" help:"With --upgrade: the servers or plugins to upgrade. Default: all."`
+	Server          []string `placeholder:"NAME" help:"Only this server or plugin. Repeatable."`
 	Upgrade         bool     `xor:"mode" help:"Move pins to the newest versions that the spec allows."`
 	Check           bool     `xor:"mode" help:"Write nothing. Exit with 2 if the lock is stale, or what it pins has changed upstream."`
 	NoExec          bool     `help:"Start no server and no secret's command, and keep their snapshots."`
@@ -33,7 +34,7 @@ func (c *lockCommand) Run(a *app) error {
 		return err
 	}
 	result, err := a.resolveLock(w, locker.Options{
-		Upgrade: c.Upgrade, UpgradeOnly: c.Names, Check: c.Check, NoExec: c.NoExec, SkipMissingAuth: c.SkipMissingAuth,
+		Only: c.Server, Upgrade: c.Upgrade, UpgradeOnly: c.Names, Check: c.Check, NoExec: c.NoExec, SkipMissingAuth: c.SkipMissingAuth,
 	})
 	if err != nil {
 		return err
@@ -108,6 +109,9 @@ func (a *app) saveLock(w *workspace.Workspace, result *locker.Result, approved b
 		if err := terminal.Confirm("Accept the breaking changes?", "-y to accept them"); err != nil {
 			return err
 		}
+	}
+	if err := writeReports(w, result); err != nil {
+		return err
 	}
 	return w.SaveLock(result.Lock)
 }

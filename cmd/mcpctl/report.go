@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 
+	"mcpctl/internal/codemode"
 	"mcpctl/internal/display"
 	"mcpctl/plan"
 )
@@ -40,6 +42,9 @@ func (a *app) printOutcome(report *plan.Report, done bool) error {
 		return printJSON(report)
 	}
 	text := report.Outcome(done) + "\n"
+	if done && report.Catalog != nil && slices.ContainsFunc(report.Changes, func(c plan.Change) bool { return c.Client == codemode.Target }) {
+		text += report.Catalog.String() + "\n"
+	}
 	if len(report.Next) > 0 {
 		text += "\nFor the clients to notice:\n"
 	}

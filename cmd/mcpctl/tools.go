@@ -16,7 +16,9 @@ import (
 )
 
 type toolsCommand struct {
-	Name string `arg:"" optional:"" help:"A server of the spec. Default: all that are enabled."`
+	Name   string  `arg:"" optional:"" help:"A server of the spec. Default: all that are enabled."`
+	Search *string `placeholder:"WORDS" help:"Rank the tools in the locked snapshots by these words, offline."`
+	Limit  int     `default:"10" help:"With --search: how many tools to show."`
 }
 
 type toolsResult struct {
@@ -36,6 +38,9 @@ func (toolsCommand) printFailed(failure plan.Failure) error {
 }
 
 func (c *toolsCommand) Run(a *app) error {
+	if c.Search != nil {
+		return c.search(a)
+	}
 	w, names, err := c.servers(a)
 	if err != nil {
 		return err

@@ -69,6 +69,12 @@ func (s *Session) Call(ctx context.Context, tool string, arguments json.RawMessa
 	return result, s.explain(err)
 }
 
+// Request sends any request and returns the raw result.
+func (s *Session) Request(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	result, err := s.Session.Request(ctx, method, params)
+	return result, s.explain(err)
+}
+
 func (s *Session) explain(err error) error {
 	if err == nil {
 		return nil

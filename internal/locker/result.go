@@ -50,6 +50,10 @@ type Change struct {
 type Tools struct {
 	toolsdiff.Diff
 	First bool `json:"first"`
+	// Before is the snapshot that is replaced, if there is one.
+	Before lockfile.Digest `json:"-"`
+	// Report is the file that keeps the change, for a server of the codemode block.
+	Report string `json:"report,omitempty"`
 }
 
 // Reason is why a check fails.

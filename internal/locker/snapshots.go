@@ -18,11 +18,7 @@ import (
 // listTimeout leaves time for docker or npx to download. A locked package is installed before it.
 const listTimeout = 2 * time.Minute
 
-func (j *job) inCodemode() bool { return inCodemode(j.spec, j.server) }
-
-func inCodemode(s *spec.Spec, server *spec.Server) bool {
-	return s.Codemode != nil && (s.Codemode.Servers == nil || (&spec.Role{Servers: s.Codemode.Servers}).Has(server))
-}
+func (j *job) inCodemode() bool { return j.spec.InCodemode(j.server) }
 
 func (j *job) takeSnapshots(ctx context.Context) {
 	// A package that is missing or broken cannot be started.
@@ -98,7 +94,7 @@ func (j *job) takeSnapshot(ctx context.Context, use lockfile.Use, enabled bool) 
 		return
 	}
 	if diff := toolsdiff.Compare(use.Key, before.Tools, after.Tools); len(diff.Changes) > 0 {
-		j.Tools = append(j.Tools, Tools{diff, first})
+		j.Tools = append(j.Tools, Tools{Diff: diff, First: first, Before: j.old.Snapshots[use.Key].Digest})
 	} else if j.Check {
 		// Resources and prompts come and go, and pin nothing.
 		j.own.Snapshots[use.Key] = j.old.Snapshots[use.Key]

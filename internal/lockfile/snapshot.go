@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,13 +19,6 @@ type Snapshot struct {
 	Tools, Resources, Prompts []bridge.Item
 }
 
-// The lock's version covers its parts, so a snapshot has none of its own.
-type snapshotFile struct {
-	Tools     []json.RawMessage `json:"tools"`
-	Resources []json.RawMessage `json:"resources,omitempty"`
-	Prompts   []json.RawMessage `json:"prompts,omitempty"`
-}
-
 // Snapshot returns the snapshot under a key: a server's name, or a Use's SnapshotKey.
 func (l *Lock) Snapshot(key string) (*Snapshot, error) {
 	recorded, ok := l.Snapshots[key]
@@ -36,24 +30,52 @@ func (l *Lock) Snapshot(key string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file snapshotFile
-	err = json.Unmarshal(content, &file)
-	named := func(list []json.RawMessage) []bridge.Item {
-		items := make([]bridge.Item, len(list))
-		for i, raw := range list {
-			// A struct would also take "Name" for "name".
-			var fields map[string]json.RawMessage
-			err = cmp.Or(err, json.Unmarshal(raw, &fields))
-			items[i].JSON = raw
-			_ = json.Unmarshal(fields["name"], &items[i].Name)
-		}
-		return items
-	}
-	snapshot := &Snapshot{named(file.Tools), named(file.Resources), named(file.Prompts)}
+	snapshot, err := parseSnapshot(content)
 	if err != nil {
 		return nil, Invalid.Errorf("%s: %w", part.Path(), err)
 	}
 	return snapshot, nil
+}
+
+// parseSnapshot makes one pass, as every plan reads every snapshot. The lock's version covers its
+// parts, so a snapshot has none of its own.
+func parseSnapshot(content []byte) (*Snapshot, error) {
+	snapshot := &Snapshot{}
+	lists := map[string]*[]bridge.Item{"tools": &snapshot.Tools, "resources": &snapshot.Resources, "prompts": &snapshot.Prompts}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(content), jsontext.AllowInvalidUTF8(true))
+	var list *[]bridge.Item
+	var item bridge.Item
+	var start int64
+	// The levels are the file, a list, and an item.
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		switch depth, kind := decoder.StackDepth(), token.Kind(); {
+		case depth == 0 && kind == '}':
+			return snapshot, nil
+		case depth == 1 && kind == '"':
+			list = lists[token.String()]
+		case depth == 1 && (kind == '{' || kind == ']'), depth == 2 && kind == '[' && list != nil:
+		case depth == 3 && kind == '{':
+			item, start = bridge.Item{}, decoder.InputOffset()-1
+		case depth == 3 && kind == '"' && list != nil:
+			isName := token.String() == "name"
+			raw, err := decoder.ReadValue()
+			if err != nil {
+				return nil, err
+			}
+			if isName {
+				_ = json.Unmarshal(raw, &item.Name) // An item may lack a usable name.
+			}
+		case depth == 2 && kind == '}' && list != nil:
+			item.JSON = content[start:decoder.InputOffset():decoder.InputOffset()]
+			*list = append(*list, item)
+		default:
+			return nil, errors.New("it does not hold lists of tools, resources and prompts")
+		}
+	}
 }
 
 // AddSnapshot keeps a snapshot for Save. Lists and keys are sorted, so that the bytes do not

@@ -20,12 +20,16 @@ func (w *Workspace) Plan(filter plan.Filter) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	actual, err := w.observe(artifacts, filter)
+	code, err := w.generate(filter)
+	if err != nil {
+		return nil, err
+	}
+	actual, err := w.observe(append(artifacts, code.artifacts...), filter)
 	if err != nil {
 		return nil, err
 	}
 	p := plan.Build(actual)
-	p.Warnings = append(p.Warnings, w.Warnings()...)
+	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), code.warnings), code.size
 	return p, nil
 }
 
