@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"mcpctl/internal/host"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/safefile"
 	"mcpctl/internal/state"
@@ -28,7 +27,7 @@ func WriteReport(s *spec.Spec, diff toolsdiff.Diff, before, after lockfile.Diges
 // writeInProject keeps a link in a repository from leading the write elsewhere.
 func writeInProject(s *spec.Spec, path, content string, mode fs.FileMode) error {
 	resolved, err := safefile.Resolve(path)
-	if err == nil && !state.For(host.Host{}, s.Dir).Project.Contains(path, resolved) {
+	if err == nil && !state.InProject(s.Dir).Contains(path, resolved) {
 		err = fmt.Errorf("%s leads out of the project", path)
 	}
 	if err == nil {

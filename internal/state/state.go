@@ -41,15 +41,20 @@ type Places struct {
 
 // For returns the places of a host, and of the project in that folder.
 func For(h host.Host, project string) Places {
+	return Places{
+		User:    Place{Scope: spec.User, Dir: h.StateDir(), base: h.Home},
+		Project: InProject(project),
+		System:  Place{Scope: spec.System, Dir: filepath.Join(h.Root, h.SystemStateDir()), base: h.Root},
+	}
+}
+
+// InProject returns the place of the project in a folder.
+func InProject(project string) Place {
 	resolved, err := safefile.Resolve(project)
 	if err != nil {
 		resolved = project
 	}
-	return Places{
-		User:    Place{Scope: spec.User, Dir: h.StateDir(), base: h.Home},
-		Project: Place{Scope: spec.Project, Dir: filepath.Join(project, ProjectFolder), base: project, resolvedBase: resolved},
-		System:  Place{Scope: spec.System, Dir: filepath.Join(h.Root, h.SystemStateDir()), base: h.Root},
-	}
+	return Place{Scope: spec.Project, Dir: filepath.Join(project, ProjectFolder), base: project, resolvedBase: resolved}
 }
 
 // Of returns the place of a scope.
