@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 )
 
@@ -54,6 +57,25 @@ func NewClient(stdin io.WriteCloser, stdout io.Reader) *Client {
 		close(c.ended)
 	}()
 	return c
+}
+
+// Spawn starts a bridge, which is killed at the end of the test if it still runs. Its stderr is
+// logged if the test fails.
+func Spawn(t testing.TB, cmd *exec.Cmd) *Client {
+	t.Helper()
+	var stderr strings.Builder
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	stdin, inErr := cmd.StdinPipe()
+	stdout, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if _, _ = cmd.Process.Kill(), cmd.Wait(); t.Failed() {
+			t.Logf("%v said:\n%.4000s", cmd.Args, &stderr)
+		}
+	})
+	return NewClient(stdin, stdout)
 }
 
 func (c *Client) read(stdout *bufio.Reader) error {
