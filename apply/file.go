@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"mcpctl/internal/clientfile"
@@ -41,6 +42,10 @@ func newFileJob(r *run, e *plan.Edit) *fileJob {
 		job.missing = safefile.Missing(e.File.Resolved)
 		job.err = job.splice()
 	}
+	// An exclusive file whose servers mcpctl takes over is its own from then on.
+	if job.excludes() && len(e.Record.Entries) == 0 && len(e.File.Document.Entries()) > 0 {
+		job.missing = 1
+	}
 	return job
 }
 
@@ -57,7 +62,20 @@ func (job *fileJob) splice() (err error) {
 		return EditRefused.Errorf("cannot edit %s without disturbing the rest: %w", job.File.Path, err).
 			WithHint("write its servers in the plain form; mcpctl has not touched it")
 	}
+	// Left without servers, an exclusive file would turn MCP off for every user.
+	if job.excludes() && job.previous.Created > 0 && holdsNothing(job.File.Provider.Files.Syntax, job.result.Bytes) {
+		job.result.Bytes = nil
+	}
 	return nil
+}
+
+func (job *fileJob) excludes() bool {
+	return job.File.Provider.Excludes(job.Target.Scope, job.File.Path)
+}
+
+func holdsNothing(syntax edit.Syntax, content []byte) bool {
+	top, err := edit.Decode(syntax, content)
+	return err == nil && !slices.ContainsFunc(top.Fields, func(f value.Field) bool { return !f.Value.IsEmpty() })
 }
 
 // deletes reports whether nothing is left of a file that mcpctl created.

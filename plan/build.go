@@ -63,6 +63,10 @@ type sitePlanner struct {
 
 func (b *builder) planSite(part *Plan, s *site) {
 	sp := &sitePlanner{builder: b, site: s, part: part}
+	if err := sp.checkSite(); err != nil {
+		sp.fail(s.layers[0], "", err)
+		return
+	}
 	for _, layer := range s.layers {
 		if layer.File.Err != nil && (!b.destroy || len(layer.Record.Entries) > 0) {
 			sp.fail(layer, "", layer.File.Err)
@@ -99,6 +103,7 @@ func (b *builder) planSite(part *Plan, s *site) {
 			sp.fail(edit.Layer, "", edit.Unwritable)
 			return
 		}
+		sp.warnOfExclusion(edit)
 		if len(edit.Steps) > 0 || edit.DropBOM {
 			part.Edits = append(part.Edits, edit)
 		}
@@ -290,7 +295,7 @@ func (sp *sitePlanner) warnOfClash(layer *Layer, other *clientfile.File, name st
 	}
 	result := "in that project the project's entry wins"
 	if other.Provider.Files.Merged {
-		result = "in that project it mixes the fields of both, and refuses its whole config if one is local and the other remote"
+		result = "where both apply it mixes the fields of both, and refuses its whole config if one is local and the other remote"
 	}
 	sp.part.Warnings = append(sp.part.Warnings, Warning{
 		Client: layer.Target.ID, Server: name,

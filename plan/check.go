@@ -19,6 +19,10 @@ func Check(s *spec.Spec, h host.Host) []Failure {
 			}
 			continue
 		}
+		if err := checkTarget(target, h, Paths(target, h, s.Dir)[0]); err != nil {
+			failures = append(failures, NewFailure(target.ID, "", "", err))
+			continue
+		}
 		for _, server := range s.Servers {
 			if server = s.ServerFor(server, target); server == nil || server.Package != nil {
 				continue

@@ -49,6 +49,21 @@ type storedValue struct {
 // Encode returns the entry for server, which is already the one that Server.For gave. It is a
 // direct one where the client can say it faithfully, and goes through `mcpctl run` otherwise.
 func (e *Encoder) Encode(server *spec.Server, provider *providers.Provider, scope spec.Scope) (Entry, error) {
+	if scope != spec.System {
+		return e.encode(server, provider, scope)
+	}
+	server, err := e.forEveryUser(server)
+	if err != nil {
+		return Entry{}, err
+	}
+	entry, err := e.encode(server, provider, scope)
+	if err != nil {
+		return entry, err
+	}
+	return entry, e.checkCommand(provider, entry)
+}
+
+func (e *Encoder) encode(server *spec.Server, provider *providers.Provider, scope spec.Scope) (Entry, error) {
 	if slices.Contains(provider.Entry.Reserved, server.Name) {
 		return Entry{}, Inexpressible.Errorf("%s reserves the name %s", provider.ID, server.Name).WithHint("rename the server")
 	}
@@ -80,6 +95,8 @@ func (e *Encoder) direct(server *spec.Server, provider *providers.Provider, scop
 	case server.Launch == spec.Auto && server.OAuth != nil:
 		return nil, errors.New("one sign-in serves every client")
 	case !relativeCommand && !isRelative(definition.Cwd):
+	case scope == spec.System && (startsAtHome(definition.Command.String()) || startsAtHome(definition.Cwd.String())):
+		return nil, errors.New("~ is another folder for each user")
 	case scope != spec.Project:
 		anchored := *definition
 		if anchored.Cwd = e.anchor(definition.Cwd, definition.Dir); relativeCommand {

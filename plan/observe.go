@@ -100,7 +100,7 @@ func Observe(s *spec.Spec, h host.Host, records *Records, artifacts []Artifact, 
 }
 
 func newActual(s *spec.Spec, h host.Host, records *Records) *Actual {
-	return &Actual{Records: records, Host: h, Spec: s, Program: sync.OnceValues(definitions.Program), gone: map[string]bool{}}
+	return &Actual{Records: records, Host: h, Spec: s, Program: sync.OnceValues(func() (string, error) { return programFor(h) }), gone: map[string]bool{}}
 }
 
 // Owner is the name under which a ledger records the spec's entries.
@@ -114,6 +114,10 @@ func (a *Actual) Owner(l *ledger.Ledger) string {
 func (a *Actual) unnamedOwner(l *ledger.Ledger) string {
 	if l == a.Ledgers.Project {
 		return filepath.Base(a.Spec.Path)
+	}
+	if l == a.Ledgers.System {
+		path, _ := a.Host.InImage(a.Spec.Path)
+		return path
 	}
 	return a.Spec.Path
 }
@@ -143,6 +147,9 @@ func (a *Actual) MovedIn(l *ledger.Ledger) bool {
 
 // Paths returns the files that a target reads, the one for new entries first.
 func Paths(target spec.Target, h host.Host, project string) []string {
+	if _, inImage := h.InImage(target.Path); target.Path != "" && target.Scope == spec.System && !inImage {
+		return []string{filepath.Join(h.Root, target.Path)}
+	}
 	if target.Path != "" {
 		return []string{target.Path}
 	}
@@ -200,7 +207,7 @@ func (a *Actual) find(file *clientfile.File) (*site, *Layer) {
 // entries there and no longer targets it.
 func (a *Actual) addRecord(l *ledger.Ledger, record *ledger.File) {
 	provider := providers.Find(record.Type)
-	if provider == nil {
+	if provider == nil || a.Host.Root != "" && l != a.Ledgers.System {
 		return
 	}
 	file := &clientfile.File{Path: record.Path}
@@ -253,13 +260,14 @@ func (s *site) selected(filter Filter) bool {
 
 func (a *Actual) read(s *site) {
 	for _, layer := range s.layers {
-		layer.Unwritable = layer.File.Read().CheckWritable(a.Host)
+		layer.File.Read()
+		layer.Unwritable = a.checkWritable(layer)
 	}
 	// A new entry goes where the others are.
 	if i := slices.IndexFunc(s.layers, func(l *Layer) bool { return l.File.Err == nil && len(l.File.Document.Entries()) > 0 }); i > 0 {
 		s.layers[0], s.layers[i] = s.layers[i], s.layers[0]
 	}
-	if len(s.targets) == 0 || s.targets[0].Path != "" {
+	if len(s.targets) == 0 || s.targets[0].Path != "" || s.targets[0].Scope == spec.System {
 		return
 	}
 	other := spec.User
@@ -267,7 +275,7 @@ func (a *Actual) read(s *site) {
 		other = spec.Project
 	}
 	provider := s.layers[0].File.Provider
-	for _, path := range provider.Candidates(other, a.Host, a.Spec.Dir) {
+	for _, path := range slices.Concat(provider.Candidates(other, a.Host, a.Spec.Dir), provider.MergedSystemFiles(a.Host)) {
 		if !providers.Exists(path) {
 			continue
 		}

@@ -12,9 +12,10 @@ var claude = Provider{
 	ID: "claude", Name: "Claude Code", Verified: Connected, Version: "2.1.358",
 	Files: Files{
 		Syntax: edit.JSON, Key: []string{"mcpServers"}, Lock: FolderLock,
-		User:     func(h host.Host) []string { return inFolder(h.Moved("CLAUDE_CONFIG_DIR", h.Home), ".claude.json") },
-		MovedBy:  []string{"CLAUDE_CONFIG_DIR"},
-		Project:  []string{".mcp.json"},
+		User:    func(h host.Host) []string { return inFolder(h.Moved("CLAUDE_CONFIG_DIR", h.Home), ".claude.json") },
+		MovedBy: []string{"CLAUDE_CONFIG_DIR"},
+		Project: []string{".mcp.json"},
+		System:  claudeSystem, SystemRules: SystemRules{Exclusive: true},
 		Commands: []string{"claude"},
 		Folders:  func(h host.Host) []string { return []string{h.Moved("CLAUDE_CONFIG_DIR", h.InHome(".claude"))} },
 	},

@@ -15,6 +15,7 @@ var codex = Provider{
 		User:     func(h host.Host) []string { return inFolder(h.Moved("CODEX_HOME", h.InHome(".codex")), "config.toml") },
 		MovedBy:  []string{"CODEX_HOME"},
 		Project:  []string{".codex/config.toml"},
+		System:   codexSystem,
 		Commands: []string{"codex"},
 	},
 	Entry: Shape{

@@ -17,8 +17,9 @@ var gemini = Provider{
 		User: func(h host.Host) []string {
 			return inFolder(h.Moved("GEMINI_CLI_HOME", h.Home), ".gemini/settings.json")
 		},
-		MovedBy:  []string{"GEMINI_CLI_HOME"},
-		Project:  []string{".gemini/settings.json"},
+		MovedBy: []string{"GEMINI_CLI_HOME"},
+		Project: []string{".gemini/settings.json"},
+		System:  systemSettings("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "gemini-cli", "GeminiCli"), SystemRules: SystemRules{RootOnly: true},
 		Commands: []string{"gemini"},
 		Folders:  geminiFolders,
 	},

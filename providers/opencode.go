@@ -17,6 +17,7 @@ var opencode = Provider{
 		},
 		MovedBy:  []string{"XDG_CONFIG_HOME"},
 		Project:  []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
+		System:   opencodeSystem,
 		Commands: []string{"opencode"},
 	},
 	Entry: Shape{

@@ -96,6 +96,8 @@ type Files struct {
 	User    func(host.Host) []string
 	Project []string // relative to the project, with forward slashes
 	System  func(host.Host) []string
+	// SystemRules come with the System file.
+	SystemRules SystemRules
 	// MovedBy names the variables that User reads, for the docs.
 	MovedBy []string
 	// Merged is set if the client joins entries of the same name field by field, across its

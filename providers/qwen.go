@@ -15,6 +15,7 @@ var qwen = Provider{
 		User:     func(h host.Host) []string { return inFolder(h.Moved("QWEN_HOME", h.InHome(".qwen")), "settings.json") },
 		MovedBy:  []string{"QWEN_HOME"},
 		Project:  []string{".qwen/settings.json"},
+		System:   systemSettings("QWEN_CODE_SYSTEM_SETTINGS_PATH", "qwen-code", "QwenCode"),
 		Commands: []string{"qwen"},
 	},
 	Entry: Shape{

@@ -17,6 +17,7 @@ type planCommand struct {
 	Markdown         bool   `help:"Print the plan as a comment for a pull request."`
 	Out              string `placeholder:"FILE" help:"Save the plan for mcpctl apply FILE."`
 	Base             string `placeholder:"GIT_REF" help:"Compare the spec and the lock with those at this ref, instead of with the clients."`
+	Staged           string `placeholder:"DIR" help:"Plan as if the spec and the lock had been replaced by those in this folder."`
 }
 
 func (c *planCommand) Run(a *app) error {
@@ -25,6 +26,8 @@ func (c *planCommand) Run(a *app) error {
 		return fault.Usage.Errorf("--markdown and --json cannot be used together").WithHint("choose one")
 	case c.Base != "" && (c.Out != "" || len(c.Client) > 0):
 		return fault.Usage.Errorf("--base looks at no client, so it takes neither --out nor --client").WithHint("leave one of them out")
+	case c.Staged != "" && c.Out+c.Base != "":
+		return fault.Usage.Errorf("--staged takes neither --out nor --base").WithHint("leave one of them out")
 	}
 	report, working, err := c.report(a)
 	if c.Markdown {
@@ -52,7 +55,7 @@ func (c *planCommand) report(a *app) (report *plan.Report, working int, err erro
 		report, err = workspace.Review(a.specOptions(), c.Base, c.Server)
 		return report, 0, err
 	}
-	w, err := workspace.OpenBound(a.specOptions())
+	w, err := c.open(a)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -64,4 +67,11 @@ func (c *planCommand) report(a *app) (report *plan.Report, working int, err erro
 		return nil, 0, err
 	}
 	return p.Report(), p.Working, nil
+}
+
+func (c *planCommand) open(a *app) (*workspace.Workspace, error) {
+	if c.Staged != "" {
+		return workspace.OpenStaged(a.specOptions(), c.Staged)
+	}
+	return workspace.OpenBound(a.specOptions())
 }

@@ -1,0 +1,209 @@
+package plan
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpctl/internal/definitions"
+	"mcpctl/internal/fault"
+	"mcpctl/internal/host"
+	"mcpctl/internal/safefile"
+	"mcpctl/providers"
+	"mcpctl/spec"
+)
+
+// Error codes of the system scope.
+const (
+	ExclusiveRequired fault.Code = "exclusive_required"
+	NotForEveryUser   fault.Code = "not_for_every_user"
+	NotRootOnly       fault.Code = "not_root_only"
+)
+
+const specHint = "keep the spec where every user can read it, such as /etc/mcpctl (inside the image, with --root)"
+
+// checkTarget refuses a target whose file at path mcpctl must not write.
+func checkTarget(target spec.Target, h host.Host, path string) error {
+	switch provider := providers.Find(target.Type); {
+	case h.Root != "" && target.Scope != spec.System:
+		return ScopeUnsupported.Errorf("--root is for the system scope, and %s has the %s scope", target.ID, target.Scope).
+			WithHint(`set scope = "system", or apply this client without --root`)
+	case provider.Excludes(target.Scope, path) && !target.Exclusive:
+		return ExclusiveRequired.Errorf("%s turns off every user's own, project and plugin servers in %s", path, provider.Name).
+			WithHint("if you want that, add client %q { exclusive = true }; if not, apply at user scope for each user", target.ID)
+	default:
+		return nil
+	}
+}
+
+// checkSite says why a site cannot be given servers. A destroy needs none of that.
+func (sp *sitePlanner) checkSite() error {
+	if sp.destroy || len(sp.targets) == 0 {
+		return nil
+	}
+	for _, target := range sp.targets {
+		if err := checkTarget(target, sp.Host, sp.layers[0].File.Path); err != nil {
+			return err
+		}
+	}
+	return sp.checkReadable(sp.layers[0])
+}
+
+// checkWritable says why a layer's file must not be changed.
+func (a *Actual) checkWritable(layer *Layer) error {
+	file := layer.File
+	if err := a.Places.System.CheckImage(file.Path); err != nil {
+		return FileInTheWay.Errorf("%s: %w", file.Path, err).WithHint("make the link relative, or run mcpctl inside the image")
+	}
+	if err := safefile.CheckLinks(file.Path, file.Resolved); err != nil {
+		return FileInTheWay.Errorf("%w", err).WithHint("run mcpctl as that user")
+	}
+	err := file.CheckWritable(a.Host)
+	if err != nil && layer.Target.Scope == spec.System && os.Geteuid() > 0 && a.Host.Root == "" {
+		return fault.From(err).WithHint("the system scope needs root: use sudo -H and no --home, or see the plan with --root DIR")
+	}
+	return err
+}
+
+// checkReadable says why the client would not read a system file's servers for every user.
+func (a *Actual) checkReadable(layer *Layer) error {
+	if layer.Target.Scope != spec.System {
+		return nil
+	}
+	if err := safefile.CheckPublic(a.Host.Root, layer.File.Path); err != nil {
+		return NotForEveryUser.Errorf("%w", err).WithHint("check that it holds no secret, then open it with chmod a+rX")
+	}
+	return checkRootOnly(layer.File.Provider, a.Host, layer.File.Path)
+}
+
+// checkRootOnly does not judge an image, whose owners are often set when it is packed.
+func checkRootOnly(provider *providers.Provider, h host.Host, path string) error {
+	if !provider.Files.SystemRules.RootOnly || h.Root != "" {
+		return nil
+	}
+	if err := safefile.CheckRootOnly(path); err != nil {
+		return NotRootOnly.Errorf("%s would skip %s, as %w", provider.Name, path, err).WithHint("give it to root with chown, and chmod go-w")
+	}
+	return nil
+}
+
+// warnOfExclusion says that a system file is about to turn other servers off, or already does.
+func (sp *sitePlanner) warnOfExclusion(edit *Edit) {
+	provider, warning := edit.File.Provider, Warning{Client: edit.Target.ID}
+	if !provider.Files.SystemRules.Exclusive || sp.destroy {
+		return
+	}
+	switch managed := provider.Candidates(spec.System, sp.Host, "")[0]; {
+	case provider.Excludes(edit.Target.Scope, edit.File.Path) && edit.Writes():
+		warning.Message = fmt.Sprintf("while %s exists, %s loads only its servers: every user's own, project and plugin servers are off", edit.File.Path, provider.Name)
+	case edit.Target.Scope != spec.System && providers.Exists(managed):
+		warning.Message = fmt.Sprintf("%s ignores the servers in %s while %s exists", provider.Name, sp.Host.Abbreviate(edit.File.Path), managed)
+	default:
+		return
+	}
+	sp.part.Warnings = append(sp.part.Warnings, warning)
+}
+
+// forEveryUser returns server as the system scope stores it: with the folder that it starts from
+// as the running system names it, and with nothing that only the applying user has.
+func (e *Encoder) forEveryUser(server *spec.Server) (*spec.Server, error) {
+	h, shared := e.Host, *server
+	for _, text := range literals(&shared.Definition) {
+		if h.Home != "/" && (strings.HasSuffix(text, h.Home) && startsPath(text, h.Home) || startsPath(text, h.Home+string(filepath.Separator))) {
+			return nil, NotForEveryUser.Errorf("%s names %s, which is one user's home", server.Name, h.Home).
+				WithHint(`for each user's own, write env("HOME"), or ~/ in a command, cwd or secret's file`)
+		}
+	}
+	dir, inImage := h.InImage(server.Dir)
+	switch err := safefile.CheckPublic(h.Root, server.Dir); {
+	case !needsFolder(&shared.Definition):
+		shared.Dir = h.SystemStateDir() // It holds a copy of each package's tree.
+	case !inImage:
+		return nil, NotForEveryUser.Errorf("%s needs files in %s, which is not in the image", server.Name, dir).WithHint(specHint)
+	case err != nil:
+		return nil, NotForEveryUser.Errorf("%s needs files in %s, and %w", server.Name, dir, err).WithHint(specHint)
+	default:
+		shared.Dir = dir
+	}
+	return &shared, nil
+}
+
+// startsPath reports whether prefix occurs in text where a path begins.
+func startsPath(text, prefix string) bool {
+	i := strings.Index(text, prefix)
+	return i == 0 || i > 0 && strings.ContainsRune("=:, ", rune(text[i-1]))
+}
+
+// literals lists all the text in d that may name a file.
+func literals(d *spec.Definition) []string {
+	texts := slices.Clone(d.EnvFiles)
+	for text := range d.Texts() {
+		for _, part := range *text {
+			if texts = append(texts, part.Literal); part.Secret != nil {
+				texts = append(append(texts, part.Secret.File), part.Secret.Command...)
+			}
+		}
+	}
+	return texts
+}
+
+// needsFolder reports whether d reads anything from the spec's folder.
+func needsFolder(d *spec.Definition) bool {
+	inFolder := func(path string) bool { return path != "" && !filepath.IsAbs(path) && !startsAtHome(path) }
+	if isRelativeCommand(d.Command) && inFolder(d.Command.String()) || isRelative(d.Cwd) && inFolder(d.Cwd.String()) || slices.ContainsFunc(d.EnvFiles, inFolder) {
+		return true
+	}
+	// A secret's command runs in that folder, so any of its words may name a file there.
+	isFile := func(word string) bool {
+		_, err := os.Lstat(filepath.Join(d.Dir, word))
+		return inFolder(word) && err == nil
+	}
+	for text := range d.Texts() {
+		for _, part := range *text {
+			if part.Secret != nil && (inFolder(part.Secret.File) || slices.ContainsFunc(strings.Fields(strings.Join(part.Secret.Command, " ")), isFile)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func startsAtHome(path string) bool {
+	return path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`)
+}
+
+// checkCommand says why some user's client would not start a system entry.
+func (e *Encoder) checkCommand(provider *providers.Provider, entry Entry) error {
+	decoded, ok := provider.Decode(entry.Fields)
+	command := decoded.Definition.Command.String()
+	if !ok || !filepath.IsAbs(command) {
+		return nil
+	}
+	if err := safefile.CheckPublic(e.Host.Root, filepath.Join(e.Host.Root, command)); err != nil {
+		return NotForEveryUser.Errorf("not every user can start %s: %w", command, err).WithHint("install it in a place like /usr/local/bin")
+	}
+	if !providers.Exists(command) {
+		return nil
+	}
+	return checkRootOnly(provider, e.Host, command)
+}
+
+// programFor returns the path by which entries start mcpctl on a host, or in its image.
+func programFor(h host.Host) (string, error) {
+	if named := h.Getenv("MCPCTL_PROGRAM"); named != "" {
+		return named, nil
+	}
+	own, err := definitions.Program()
+	if err != nil || h.Root == "" {
+		return own, err
+	}
+	own, _ = h.InImage(own)
+	for _, path := range []string{"/usr/local/bin/mcpctl", "/usr/bin/mcpctl", own} {
+		if providers.Exists(filepath.Join(h.Root, path)) {
+			return path, nil
+		}
+	}
+	return "mcpctl", nil // It is not in the image yet, and will be on the PATH.
+}
