@@ -79,6 +79,8 @@ type Options struct {
 	Tools   ToolPolicy
 	// Log receives a line for each thing that was skipped, hidden or retried. Nil discards them.
 	Log io.Writer
+	// Conceal, if set, hides secrets in the failures that a relay puts into words, since clients log them.
+	Conceal func(text string) string
 	// HandshakeFirst makes a Session open as a legacy client does, so that its Protocol is the
 	// modern one only if the server has no other.
 	HandshakeFirst bool

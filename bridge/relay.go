@@ -26,7 +26,7 @@ const (
 // error that wraps *ExitError if a local server failed, or the reason why the client's last
 // handshake did not reach the server.
 func Relay(ctx context.Context, stdin io.Reader, stdout io.Writer, endpoint Endpoint, options Options) error {
-	r := &relay{out: frame.NewLineWriter(stdout), log: &logger{out: options.Log}, active: map[string]*activeRequest{}}
+	r := &relay{out: frame.NewLineWriter(stdout), log: &logger{out: options.Log}, conceal: options.Conceal, active: map[string]*activeRequest{}}
 	r.ctx, r.abort = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer r.abort(nil)
 	var err error
@@ -68,12 +68,13 @@ func Relay(ctx context.Context, stdin io.Reader, stdout io.Writer, endpoint Endp
 }
 
 type relay struct {
-	ctx    context.Context
-	abort  context.CancelCauseFunc
-	server *stack
-	out    *frame.LineWriter
-	log    *logger
-	work   sync.WaitGroup
+	ctx     context.Context
+	abort   context.CancelCauseFunc
+	server  *stack
+	out     *frame.LineWriter
+	log     *logger
+	conceal func(string) string
+	work    sync.WaitGroup
 
 	mu           sync.Mutex
 	stopped      bool
@@ -177,7 +178,11 @@ func (r *relay) serve(ctx context.Context, request *message, key string, turn *t
 		if request.method != methodDiscover || !suggestsOtherEra(err) {
 			r.log.printf("%s: %s", request.method, describe(err))
 		}
-		reply = newError(request.id, err)
+		refusal := *asRPCError(err)
+		if r.conceal != nil {
+			refusal.Message = r.conceal(refusal.Message)
+		}
+		reply = newError(request.id, &refusal)
 	}
 	r.write(reply)
 }

@@ -76,18 +76,23 @@ func printJSON[Result any](result Result) error {
 
 // printTable aligns rows under a header. Cells may hold anybody's text.
 func printTable(out io.Writer, header []string, rows [][]string) error {
-	buffered := bufio.NewWriter(out)
-	table := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range append([][]string{header}, rows...) {
 		for i, cell := range row {
 			row[i] = display.Line(cell)
 		}
-		if _, err := io.WriteString(table, strings.TrimRight(strings.Join(row, "\t"), "\t")+"\n"); err != nil {
+		if _, err := io.WriteString(table, strings.Join(row, "\t")+"\n"); err != nil {
 			return err
 		}
 	}
 	if err := table.Flush(); err != nil {
 		return err
+	}
+	// An empty last cell keeps its tab until now, or the columns would start anew below it.
+	buffered := bufio.NewWriter(out)
+	for line := range strings.Lines(aligned.String()) {
+		_, _ = buffered.WriteString(strings.TrimRight(line, " \n") + "\n") // Flush tells.
 	}
 	return buffered.Flush()
 }

@@ -71,6 +71,9 @@ func (c *callCommand) Run(a *app) error {
 }
 
 func (c *callCommand) open(a *app) (*workspace.Workspace, error) {
+	if c.Timeout < 0 {
+		return nil, fault.Usage.Errorf("--timeout must be more than zero")
+	}
 	w, server, err := workspace.OpenServer(a.specOptions(), c.Name, "")
 	if err == nil {
 		server.Timeout = cmp.Or(c.Timeout, server.Timeout)
@@ -99,6 +102,10 @@ func (c *callCommand) print(a *app, w *workspace.Workspace, server *launch.Serve
 		failed := toolcall.Failed.Errorf("%s failed: %s", c.Tool, c.compact(a, w, server.Conceal(result.Text))).WithHint("`mcpctl tools %s --json` shows what each tool takes", c.Name)
 		failures = append(failures, plan.NewFailure("", "", c.Name, server.Explain(failed)))
 		a.printer(os.Stderr).Problems(os.Stderr, nil, failures)
+		// An error may repeat a credential. Should hiding it spoil the JSON, failures has the text.
+		if raw = json.RawMessage(server.Conceal(string(raw))); !json.Valid(raw) {
+			raw = nil
+		}
 	}
 	if a.wantsJSON() {
 		err = printJSON(callResult{plan.FormatVersion, raw, failures})

@@ -14,7 +14,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mcpctl": main})
+	testscript.Main(m, map[string]func(){
+		"mcpctl": main,
+		"demo":   demoProgram, "browse": browseProgram, "paste-back": pasteProgram, "start-entry": entryProgram,
+	})
 }
 
 // TestScripts runs the real command line. Each script starts in $WORK with an empty home at $WORK/home.
@@ -47,7 +50,7 @@ func scratchHome(env *testscript.Env) error {
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
 
 func scriptCommands() map[string]scriptCommand {
-	return map[string]scriptCommand{"exits": exits, "write": write, "replace": replace, "mode": mode, "link": link, "nowhere": nowhere}
+	return map[string]scriptCommand{"exits": exits, "write": write, "replace": replace, "mode": mode, "link": link, "nowhere": nowhere, "serve-demo": serveDemo}
 }
 
 // exits CODE PROGRAM ARGS... is exec with an exact exit code.

@@ -86,7 +86,7 @@ func (c *toolsCommand) servers(a *app) (w *workspace.Workspace, names []string, 
 		w, _, err = workspace.OpenServer(a.specOptions(), c.Name, "")
 		return w, []string{c.Name}, err
 	}
-	if w, err = workspace.OpenBound(a.specOptions()); err != nil {
+	if w, err = workspace.OpenServers(a.specOptions()); err != nil {
 		return nil, nil, err
 	}
 	for _, server := range w.Spec.Servers {

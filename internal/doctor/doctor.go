@@ -125,8 +125,16 @@ func (e *examination) record(f *Finding, p *probe) {
 	if p.err == nil {
 		f.Status, f.Answer = Healthy, p.answer
 		if p.answer.Protocol >= modernEra && !slices.Contains(f.Provider.Discovers, f.Decoded.Transport) {
+			settings := `launch = "bridge"`
+			if f.Definition.Transport == spec.Stdio {
+				settings += " and a timeout" // Without one, `mcpctl run` becomes the server.
+			}
 			e.report.warn(&f.Entry, ModernOnly, "the server speaks only MCP "+p.answer.Protocol+", which this client is not known to speak",
-				`set launch = "bridge" for it, so that mcpctl translates`)
+				"set "+settings+" for it, so that mcpctl stays in between and translates")
+		}
+		if e.needsShellPath(&f.Entry) {
+			e.report.warn(&f.Entry, ShellPath, f.Decoded.Command.String()+" is found only on this shell's PATH, which an app that is started from a dock or a menu may lack",
+				"give the command's full path, and in env a PATH for what it starts in turn")
 		}
 		return
 	}

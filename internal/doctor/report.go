@@ -17,6 +17,7 @@ const (
 	Drift            fault.Code = "drift"
 	Mangled          fault.Code = "variable_mangled"
 	ModernOnly       fault.Code = "modern_only"
+	ShellPath        fault.Code = "shell_path"
 	NothingInstalled fault.Code = "nothing_installed"
 )
 

@@ -97,6 +97,18 @@ func (e *examination) asStarted(entry *inventory.Entry) *spec.Definition {
 	return &d
 }
 
+// needsShellPath reports whether a desktop app's entry names a command that is in none of the
+// system's folders. A project's entry is left alone, as it must not hold this machine's paths.
+func (e *examination) needsShellPath(entry *inventory.Entry) bool {
+	command, isLiteral := entry.Decoded.Command.AsLiteral()
+	if !entry.Provider.Desktop || e.Host.OS == "windows" || entry.Scope == spec.Project || !isLiteral || command == "" || strings.Contains(command, "/") ||
+		slices.ContainsFunc(entry.Decoded.Env, func(pair spec.Pair) bool { return pair.Name == "PATH" }) {
+		return false
+	}
+	_, err := program.Find(e.Host, []string{command}, "", nil)
+	return err != nil
+}
+
 // valuesBehind returns what the references of a `mcpctl run` stood for. Only that process knew
 // them, and its server may have repeated one.
 func (e *examination) valuesBehind(ctx context.Context, entry *inventory.Entry, environ program.Environ) ([]string, error) {

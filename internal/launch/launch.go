@@ -83,6 +83,7 @@ func (l Launcher) Prepare(ctx context.Context, name string, definition *spec.Def
 		Timeout: definition.Timeout,
 		Tools:   bridge.ToolPolicy{Allow: tools.Allow, Deny: tools.Deny, Pin: tools.Pin, Pinned: tools.Pinned},
 	}}
+	s.Options.Conceal = s.Conceal
 	if l.Stderr != nil {
 		s.Options.Log = concealingLog{s, l.Stderr}
 	}

@@ -1,11 +1,14 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"mcpctl/bridge"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/launch"
+	"mcpctl/providers"
 	"mcpctl/spec"
 )
 
@@ -37,18 +40,22 @@ func (w *Workspace) Tools(ctx context.Context, name string) ([]bridge.Item, erro
 	return session.Tools(ctx)
 }
 
-// OpenServer is OpenBound for the use of one server, which does not fail for want of another's
-// entry in the lock. See Workspace.Server for client.
-func OpenServer(options Options, name, client string) (*Workspace, *spec.Server, error) {
+// OpenServers is OpenBound for using servers, where one that the lock lacks stops no other.
+func OpenServers(options Options) (*Workspace, error) {
 	w, err := Open(options)
+	if err == nil {
+		w.unbound = w.Bind()
+	}
+	return w, err
+}
+
+// OpenServer is OpenServers and then Workspace.Server.
+func OpenServer(options Options, name, client string) (*Workspace, *spec.Server, error) {
+	w, err := OpenServers(options)
 	if err != nil {
 		return nil, nil, err
 	}
-	unbound := w.Bind()
 	server, err := w.Server(name, client)
-	if unbound != nil && (err != nil || !isBound(&server.Definition)) {
-		err = unbound
-	}
 	return w, server, err
 }
 
@@ -59,6 +66,9 @@ func isBound(d *spec.Definition) bool {
 // Server returns the enabled server of that name, with the override for client if it has one.
 func (w *Workspace) Server(name, client string) (*spec.Server, error) {
 	server := w.Spec.Server(name)
+	if server == nil && w.unbound != nil && len(w.Spec.Plugins) > 0 {
+		return nil, w.unbound // It may be a plugin's.
+	}
 	if server == nil {
 		known := make([]string, len(w.Spec.Servers))
 		for i, server := range w.Spec.Servers {
@@ -67,17 +77,31 @@ func (w *Workspace) Server(name, client string) (*spec.Server, error) {
 		return nil, ServerNotFound.Errorf("the spec has no server %q.%s", name, spec.DidYouMean(name, known)).
 			WithHint("declare it in %s, or bring a client's entry there with `mcpctl import`", w.Host.Abbreviate(w.Spec.Path))
 	}
-	override := server.Overrides[client]
-	for _, target := range w.Spec.Targets {
-		if override == nil && target.ID == client {
-			override = server.Overrides[target.Type]
+	if client != "" {
+		var err error
+		if server, err = w.overridden(server, client); err != nil {
+			return nil, err
 		}
-	}
-	if override != nil {
-		server = override
 	}
 	if !server.Enabled {
 		return nil, ServerDisabled.Errorf("the server %q is not enabled", name).WithHint("change its `enabled` in the spec")
 	}
+	if w.unbound != nil && !isBound(&server.Definition) {
+		return nil, w.unbound
+	}
 	return server, nil
+}
+
+func (w *Workspace) overridden(server *spec.Server, client string) (*spec.Server, error) {
+	client = providers.Canonical([]string{client})[0]
+	known, dialect := providers.Catalog(nil).IDs, client
+	for _, target := range w.Spec.Targets {
+		if known = append(known, target.ID); target.ID == client {
+			dialect = target.Type
+		}
+	}
+	if !slices.Contains(known, client) {
+		return nil, fault.Usage.Errorf("there is no client %q.%s", client, spec.DidYouMean(client, known)).WithHint("`mcpctl clients` lists them")
+	}
+	return cmp.Or(server.Overrides[client], server.Overrides[dialect], server), nil
 }

@@ -34,6 +34,8 @@ type Workspace struct {
 	Sources []spec.Source
 	// Lock is set by Bind.
 	Lock *lockfile.Lock
+	// unbound is the error of Bind that OpenServers kept for the servers that it concerns.
+	unbound error
 
 	// loadRecords is already under way when Open returns, and gives the same result every time.
 	loadRecords func() (*plan.Records, error)
