@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +25,8 @@ type Home struct {
 	// Work is the working directory, a folder in Dir.
 	Work string
 	Env  []string
+	// Through is put before every command, such as a setpriv that changes the user.
+	Through []string
 
 	t      testing.TB
 	mcpctl string
@@ -60,7 +63,8 @@ func (h *Home) Read(name string) string {
 func (h *Home) Command(program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	h.t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, program, args...)
+	argv := slices.Concat(h.Through, []string{program}, args)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = h.Work, h.Env, 5*time.Second
 	return cmd
 }
