@@ -86,11 +86,14 @@ func (c Command) run(b *testing.B) time.Duration {
 	return took
 }
 
+// Install returns the path of GNU time. A benchmark that goes offline calls it first.
+func Install(b *testing.B) string { return filepath.Join(testenv.Conda(b, "time=1.10"), "time") }
+
 // peakMB asks GNU time. A child of this process would inherit this process's own peak.
 func (c Command) peakMB(b *testing.B) float64 {
 	b.Helper()
 	report := filepath.Join(b.TempDir(), "peak")
-	c.Argv = append([]string{filepath.Join(testenv.Conda(b, "time=1.10"), "time"), "--quiet", "--format=%M", "--output=" + report}, c.Argv...)
+	c.Argv = append([]string{Install(b), "--quiet", "--format=%M", "--output=" + report}, c.Argv...)
 	c.run(b)
 	text, err := os.ReadFile(report)
 	if err != nil {

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -13,16 +14,21 @@ import (
 const offlineVariable = "MCPCTL_TEST_OFFLINE"
 
 // Offline runs body with only loopback for a network, and with mounts of its own, because
-// real clients call home. It starts the calling top-level test again in new namespaces, so
-// install what body needs before the call; the second time it comes from the cache.
-func Offline(t *testing.T, body func()) {
+// real clients call home. It starts the calling top-level test or benchmark again in new namespaces,
+// so install what body needs before the call; the second time it comes from the cache.
+func Offline(t testing.TB, body func()) {
 	t.Helper()
 	if os.Getenv(offlineVariable) == t.Name() {
 		must(t, raiseLoopback())
 		body()
 		return
 	}
-	cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
+	name := "^" + regexp.QuoteMeta(t.Name()) + "$"
+	cmd := exec.Command(os.Args[0], "-test.v", "-test.run="+name)
+	if b, isBenchmark := t.(*testing.B); isBenchmark {
+		b.ReportMetric(0, "ns/op")
+		cmd = exec.Command(os.Args[0], "-test.run=^$", "-test.benchtime=1x", "-test.bench="+name)
+	}
 	cmd.Env = append(os.Environ(), offlineVariable+"="+t.Name())
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS, Pdeathsig: unix.SIGKILL}
 	if os.Geteuid() != 0 {
@@ -31,7 +37,11 @@ func Offline(t *testing.T, body func()) {
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
 	}
 	out, err := cmd.CombinedOutput()
-	t.Logf("%s", out)
+	if _, isBenchmark := t.(*testing.B); isBenchmark {
+		fmt.Printf("%s", out) // A benchmark's log is cut after ten lines.
+	} else {
+		t.Logf("%s", out)
+	}
 	must(t, err)
 }
 
