@@ -49,6 +49,7 @@ func Load(sources []Source, options Options) (*Spec, error) {
 		name := displayName(source.Path)
 		bodies, text, problems := parse(source, name)
 		texts[name], d.problems = text, append(d.problems, problems...)
+		d.keepSpelling(string(text))
 		for _, body := range bodies {
 			d.mergeAttributes(top.Attributes, body.Attributes)
 			top.Blocks = append(top.Blocks, body.Blocks...)

@@ -16,15 +16,16 @@ const pieceSize = 1 << 10
 // limit, and works on one core; so this finds nesting that is too deep, and the lines between
 // top-level items where the source can be cut. It knows just enough to skip comments and strings.
 type outline struct {
-	src     []byte
-	at      int
-	cuts    []int
-	tooDeep bool
+	src       []byte
+	at        int
+	cuts      []int
+	pieceSize int
+	tooDeep   bool
 }
 
 // skim returns where each piece of src starts, or the place where src nests too deeply.
 func skim(src []byte) (pieces []hcl.Pos, tooDeep *hcl.Pos) {
-	o := outline{src: src, cuts: []int{0}}
+	o := outline{src: src, cuts: []int{0}, pieceSize: pieceSize}
 	for o.at < len(src) && !o.tooDeep {
 		o.code(0)
 	}
@@ -67,7 +68,7 @@ func (o *outline) code(depth int) {
 		case c == '}' || c == ']' || c == ')':
 			return
 		case c == '\n':
-			if depth == 0 && o.at-o.cuts[len(o.cuts)-1] >= pieceSize {
+			if depth == 0 && o.at-o.cuts[len(o.cuts)-1] >= o.pieceSize {
 				o.cuts = append(o.cuts, o.at)
 			}
 		case c == '=' && o.peek(0) == '=', c == '!', c == '<', c == '>':

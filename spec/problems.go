@@ -90,7 +90,12 @@ func advice(p Problem) string {
 func DidYouMean(given string, known []string) string {
 	best, bestDistance := "", min(3, len(given)/2+1)
 	for _, name := range known {
-		if distance := levenshtein.Distance(strings.ToLower(given), strings.ToLower(name), nil); distance < bestDistance {
+		a, b := strings.ToLower(given), strings.ToLower(name)
+		distance := levenshtein.Distance(a, b, nil)
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+			distance = 1 // two letters swapped
+		}
+		if distance < bestDistance {
 			best, bestDistance = name, distance
 		}
 	}

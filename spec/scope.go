@@ -7,6 +7,7 @@ import (
 	"os/user"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -27,17 +28,14 @@ type scope struct {
 	gateways map[string]gateway
 	// labels are the names of the client blocks.
 	labels []string
-	// spellings pairs each path that cty changed, by composing its accents, with the real one.
+	// spellings pairs each word that cty changed, by composing its accents, with the real one.
 	spellings [][2]string
 }
 
 func newScope(dir string, h host.Host, catalog Catalog) *scope {
 	s := &scope{catalog: catalog, dir: dir, secrets: map[string]*Secret{}, gateways: map[string]gateway{}}
-	for _, path := range []string{dir, h.Home} {
-		if composed := cty.NormalizeString(path); composed != path {
-			s.spellings = append(s.spellings, [2]string{composed, path})
-		}
-	}
+	s.keepSpelling(dir)
+	s.keepSpelling(h.Home)
 	hostname, _ := os.Hostname() // A machine without a name, or a user without one, has "".
 	username := ""
 	if current, err := user.Current(); err == nil {
@@ -56,7 +54,21 @@ func newScope(dir string, h host.Host, catalog Catalog) *scope {
 	return s
 }
 
-// denormalize restores path.home and path.spec to the bytes that the file system knows.
+// keepSpelling notes the words of text that cty will change.
+func (s *scope) keepSpelling(text string) {
+	if cty.NormalizeString(text) == text {
+		return
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < utf8.RuneSelf && !isAlphanumeric(r) }) {
+		if pair := [2]string{cty.NormalizeString(word), word}; pair[0] != word && !slices.Contains(s.spellings, pair) && len(s.spellings) < maxSpellings {
+			s.spellings = append(s.spellings, pair)
+		}
+	}
+}
+
+const maxSpellings = 1000
+
+// denormalize restores such words to the bytes that were written, which a file system tells apart.
 func (s *scope) denormalize(text string) string {
 	for _, spelling := range s.spellings {
 		text = strings.ReplaceAll(text, spelling[0], spelling[1])
