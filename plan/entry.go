@@ -10,6 +10,7 @@ import (
 
 	"mcpctl/internal/definitions"
 	"mcpctl/internal/host"
+	"mcpctl/internal/program"
 	"mcpctl/internal/value"
 	"mcpctl/providers"
 	"mcpctl/spec"
@@ -33,7 +34,8 @@ type Encoder struct {
 	// Argv, if set, gives the `mcpctl run` for a server in place of one that names a digest.
 	Argv func(program string, server *spec.Server) []string
 
-	stored sync.Map // storedKey to storedValue, since most clients share a definition
+	stored  sync.Map // storedKey to storedValue, since most clients share a definition
+	folders sync.Map // command to the result of foldersOf
 }
 
 type storedKey struct {
@@ -107,6 +109,16 @@ func (e *Encoder) direct(server *spec.Server, provider *providers.Provider, scop
 	case relativeCommand && len(definition.Cwd) > 0, strings.HasPrefix(definition.Command.String(), "~"), strings.HasPrefix(definition.Cwd.String(), "~"):
 		return nil, fmt.Errorf("%s would look for a relative path in another folder", provider.ID)
 	}
+	var err error
+	// A project's entry is for teammates on every OS.
+	if e.Host.OS == "windows" && scope != spec.Project {
+		definition, err = e.throughCmd(definition)
+	} else if folders := e.shellFolders(server, provider, scope); len(folders) > 0 && definition.Package == nil && !definition.UsesSecret() {
+		definition, err = e.withoutShell(definition, server.Launch, provider, folders)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return provider.Encode(definition)
 }
 
@@ -133,6 +145,14 @@ func (e *Encoder) anchor(path spec.Text, dir string) spec.Text {
 
 func (e *Encoder) bridged(server *spec.Server, provider *providers.Provider, scope spec.Scope, reason string) (Entry, error) {
 	entry := Entry{Definition: &server.Definition, Bridged: reason}
+	if e.Host.Foreign && scope != spec.Project {
+		return entry, Inexpressible.Errorf("%s needs mcpctl run (%s), and %s cannot start this mcpctl", server.Name, reason, provider.ID).
+			WithHint("apply with mcpctl for %s", e.Host.OS)
+	}
+	var env []spec.Pair
+	if folders := e.shellFolders(server, provider, scope); len(folders) > 0 {
+		env = []spec.Pair{{Name: program.PathVariable, Value: spec.Literal(strings.Join(folders, ":"))}}
+	}
 	program := "mcpctl"
 	if scope != spec.Project {
 		var err error
@@ -148,7 +168,7 @@ func (e *Encoder) bridged(server *spec.Server, provider *providers.Provider, sco
 		entry.Stored, entry.Digest = stored.line, stored.digest
 		argv = e.call(server.Name, stored.digest, scope).Argv(program)
 	}
-	fields, err := provider.EncodeRun(argv, entry.Definition)
+	fields, err := provider.EncodeRun(argv, entry.Definition, env...)
 	if err != nil {
 		return entry, Inexpressible.Errorf("%s cannot be written for %s, not even through mcpctl run: %w", server.Name, provider.ID, err).
 			WithHint("use a secret block in place of the variable, or leave %s out of the server's clients", provider.ID)

@@ -6,7 +6,7 @@ import (
 )
 
 var amp = Provider{
-	ID: "amp", Name: "Amp", Verified: Docs,
+	ID: "amp", Name: "Amp", Verified: Connected, Version: "0.0.1790142911",
 	Files: Files{
 		Syntax: edit.JSONC, Key: []string{"amp.mcpServers"},
 		User: func(h host.Host) []string {
@@ -19,9 +19,8 @@ var amp = Provider{
 		Project:  []string{".amp/settings.json", ".amp/settings.jsonc"},
 		Commands: []string{"amp"},
 	},
-	Entry:       Shape{Forms: detectedForms("url")},
-	References:  References{Open: "${", Intact: InEnv | InURL | InHeaders | InBearer, Flaw: "is not known to expand a variable in args"},
-	Environment: Environment{Unknown: true},
-	Reload:      "start a new session",
-	Approve:     "run `amp mcp approve NAME` for each of the project's servers",
+	Entry:      Shape{Forms: detectedForms("url")},
+	References: References{Open: "${", Intact: Everywhere},
+	Reload:     "start a new session",
+	Approve:    "run `amp mcp approve NAME` for each of the project's servers",
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var cline = Provider{
-	ID: "cline", Name: "Cline", Verified: Source, Version: "3.0.65", Desktop: true,
+	ID: "cline", Name: "Cline", Verified: Connected, Version: "3.0.65", Desktop: true,
 	Files: Files{
 		Syntax: edit.JSON, Key: []string{"mcpServers"}, RejectsBOM: true, Lock: MarkedFolderLock,
 		User:     clineFiles,

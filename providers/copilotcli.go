@@ -34,10 +34,13 @@ var copilotCLI = Provider{
 		OAuth:       OAuthKeys{ClientID: []string{"oauthClientId"}, Scopes: []string{"oauthScopes"}},
 		Credentials: []string{"oauthClientId", "oauthScopes", "oauthPublicClient", "oauthGrantType"},
 	},
-	References:  References{Open: "${", Bare: true, Defaults: true, Intact: Everywhere},
-	Environment: Environment{Hidden: Names{"GITHUB_TOKEN", "COPILOT_*"}},
-	Reload:      "start a new session",
-	Approve:     "trust the folder when it asks",
+	References: References{Open: "${", Bare: true, Defaults: true, Intact: Everywhere},
+	Environment: Environment{Withheld: Names{
+		"ANTHROPIC_API_KEY", "AZURE_OPENAI_API_KEY", "COPILOT_GITHUB_TOKEN", "GITHUB_COPILOT_API_TOKEN", "GITHUB_MCP_SERVER_TOKEN",
+		"GITHUB_PERSONAL_ACCESS_TOKEN", "GITHUB_TOKEN", "OPENAI_API_KEY",
+	}},
+	Reload:  "start a new session",
+	Approve: "trust the folder when it asks",
 }
 
 // withoutAllTools leaves out the filter that the client adds to entries that have none.

@@ -9,7 +9,7 @@ import (
 )
 
 var crush = Provider{
-	ID: "crush", Name: "Crush", Verified: Source,
+	ID: "crush", Name: "Crush", Verified: Connected, Version: "0.46.1",
 	Files: Files{
 		Syntax: edit.JSON, Key: []string{"mcp"}, RejectsBOM: true, Merged: true,
 		User: func(h host.Host) []string {
@@ -27,7 +27,7 @@ var crush = Provider{
 	},
 	// It reads each string as a shell reads a here-document, and runs the commands in it.
 	References: References{
-		Open: "${", Bare: true, Special: []string{"$(", "`", `\\`, `\$`, "\\\n"},
+		Open: "${", Bare: true, Special: []string{"$", "`", `\\`, "\\\n"},
 		Intact: InEnv | InHeaders | InBearer, Flaw: "expands a variable in args and url only in its newer releases",
 	},
 	Reload: "start a new session",

@@ -6,7 +6,7 @@ import (
 )
 
 var droid = Provider{
-	ID: "droid", Name: "Factory Droid", Verified: Docs,
+	ID: "droid", Name: "Factory Droid", Verified: Connected, Version: "0.215.0",
 	Files: Files{
 		Syntax: edit.JSONC, Key: []string{"mcpServers"},
 		User:     inHome(".factory/mcp.json"),
@@ -17,7 +17,6 @@ var droid = Provider{
 		Forms: []Form{{spec.Stdio, "stdio", ""}, {spec.HTTP, "http", "url"}, {spec.SSE, "sse", "url"}, {spec.Stdio, "", ""}},
 		Deny:  []string{"disabledTools"},
 	},
-	References:  References{Open: "${", Intact: InEnv | InHeaders | InBearer, Flaw: "expands a variable only in env and headers"},
-	Environment: Environment{Unknown: true},
-	Reload:      "nothing to do: it watches the file",
+	References: References{Open: "${", Defaults: true, Intact: InEnv | InHeaders | InBearer, Flaw: "expands a variable only in env and headers"},
+	Reload:     "nothing to do: it watches the file",
 }

@@ -25,9 +25,9 @@ func (p *Provider) Encode(d *spec.Definition) (value.Map, error) {
 }
 
 // EncodeRun returns the entry that starts argv, a `mcpctl run` for d, with the variables that
-// d needs. Its error is an Inexpressible.
-func (p *Provider) EncodeRun(argv []string, d *spec.Definition) (value.Map, error) {
-	run := &spec.Definition{Transport: spec.Stdio, Command: spec.Literal(argv[0])}
+// d needs and those in env. Its error is an Inexpressible.
+func (p *Provider) EncodeRun(argv []string, d *spec.Definition, env ...spec.Pair) (value.Map, error) {
+	run := &spec.Definition{Transport: spec.Stdio, Command: spec.Literal(argv[0]), Env: env}
 	for _, arg := range argv[1:] {
 		run.Args = append(run.Args, spec.Literal(arg))
 	}
@@ -40,7 +40,7 @@ func (p *Provider) EncodeRun(argv []string, d *spec.Definition) (value.Map, erro
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		switch inherited, env := p.Environment.Inherits(name), &p.Environment; {
-		case !p.canForward():
+		case !p.canForward(), env.Withheld.Match(name):
 		// A client that hides variables may do so by their values too, and one that leaves a reference
 		// unexpanded would overwrite what it passes on anyway. The copy is the fallback.
 		case inherited && env.Hidden != nil && slices.Contains(needed, name), !inherited && env.Refused.Match(name),
@@ -99,6 +99,11 @@ func (e *encoder) definition(d *spec.Definition) {
 	}
 	if form.Type != "" {
 		e.set(e.Entry.typeKey(), value.String(form.Type))
+	}
+	if e.Environment.Withheld != nil {
+		if i := slices.IndexFunc(d.Variables(), e.Environment.Withheld.Match); i >= 0 {
+			e.cannot("keeps %s from its servers", d.Variables()[i])
+		}
 	}
 	if d.Transport == spec.Stdio {
 		e.local(d)

@@ -7,7 +7,7 @@ import (
 
 // Kilo Code is built on opencode.
 var kilo = Provider{
-	ID: "kilo", Name: "Kilo Code", Verified: Docs, Desktop: true,
+	ID: "kilo", Name: "Kilo Code", Verified: Connected, Version: "7.7.7", Desktop: true,
 	Files: Files{
 		Syntax: edit.JSONC, Key: []string{"mcp"}, Merged: true,
 		User:     func(h host.Host) []string { return inFolder(h.XDGConfig(), "kilo/kilo.json", "kilo/kilo.jsonc") },

@@ -9,7 +9,7 @@ import (
 )
 
 var kimi = Provider{
-	ID: "kimi", Name: "Kimi Code", Verified: Source, Version: "2.12.0",
+	ID: "kimi", Name: "Kimi Code", Verified: Connected, Version: "2.12.0",
 	Files: Files{
 		Syntax: edit.JSON, Key: []string{"mcpServers"}, RejectsBOM: true,
 		User: func(h host.Host) []string {

@@ -98,6 +98,8 @@ type Files struct {
 	System  func(host.Host) []string
 	// SystemRules come with the System file.
 	SystemRules SystemRules
+	// Profiles finds the files that stand in for User's in some of the client's windows.
+	Profiles func(host.Host) []Profile
 	// MovedBy names the variables that User reads, for the docs.
 	MovedBy []string
 	// Merged is set if the client joins entries of the same name field by field, across its
@@ -135,6 +137,8 @@ type Environment struct {
 	// Only lists all that is inherited. Nil means everything, less what Hidden matches.
 	Only   Names
 	Hidden Names
+	// Withheld matches the variables that it neither passes on nor expands.
+	Withheld Names
 	// Unknown is set where this was not established, so variables are forwarded to be safe.
 	Unknown bool
 	// Refused matches the variables that the client drops from an entry's env.
@@ -143,7 +147,7 @@ type Environment struct {
 
 // Inherits reports whether a server is sure to see the client's variable of this name.
 func (e Environment) Inherits(name string) bool {
-	return !e.Unknown && (e.Only == nil || e.Only.Match(name)) && !e.Hidden.Match(name)
+	return !e.Unknown && (e.Only == nil || e.Only.Match(name)) && !e.Hidden.Match(name) && !e.Withheld.Match(name)
 }
 
 // Names is a set of variable names, without regard to case. A name may start or end with "*".

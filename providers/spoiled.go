@@ -11,7 +11,7 @@ import (
 // passes them to no server, or it hides them and expands them again when told to pass them.
 func (p *Provider) Spoiled(d *spec.Definition, getenv func(string) string) []string {
 	switch env := &p.Environment; {
-	case env.Only != nil && !p.canForward() && len(d.EnvFiles) == 0:
+	case (env.Withheld != nil || env.Only != nil && !p.canForward()) && len(d.EnvFiles) == 0:
 		return slices.DeleteFunc(d.Variables(), env.Inherits)
 	case env.Hidden != nil && p.References.Intact&InEnv == 0:
 		return slices.DeleteFunc(d.Variables(), func(name string) bool {
@@ -24,7 +24,7 @@ func (p *Provider) Spoiled(d *spec.Definition, getenv func(string) string) []str
 
 // SpoiledAdvice explains a variable that Spoiled returned.
 func (p *Provider) SpoiledAdvice(variable, server string) string {
-	if !p.canForward() {
+	if !p.Environment.Hidden.Match(variable) {
 		return p.Name + " keeps " + variable + " from its servers, so " + server + " will not get it; use a secret block or env_files for it"
 	}
 	return variable + " holds a dollar sign, which " + p.Name + " will mangle on its way to " + server + "; use a secret block for it"

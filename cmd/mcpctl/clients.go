@@ -26,6 +26,8 @@ type clientResult struct {
 	Verified providers.Evidence `json:"verified"`
 	// Files has the path for each scope that the client has. A project's is relative.
 	Files map[spec.Scope]string `json:"files"`
+	// Profiles are further user files, which a client block can name.
+	Profiles []providers.Profile `json:"profiles,omitempty"`
 }
 
 func (clientsCommand) Run(a *app) error {
@@ -36,7 +38,7 @@ func (clientsCommand) Run(a *app) error {
 	result, detected := clientsResult{FormatVersion: plan.FormatVersion}, w.Detect()
 	var rows [][]string
 	for _, p := range providers.All() {
-		client := clientResult{p.ID, p.Name, p.Aliases, slices.Contains(detected, p.ID), p.Verified, map[spec.Scope]string{}}
+		client := clientResult{p.ID, p.Name, p.Aliases, slices.Contains(detected, p.ID), p.Verified, map[spec.Scope]string{}, p.Profiles(a.host)}
 		for _, scope := range []spec.Scope{spec.User, spec.Project, spec.System} {
 			if paths := p.Locate(scope, a.host, "."); len(paths) > 0 {
 				client.Files[scope] = paths[0]
@@ -48,6 +50,9 @@ func (clientsCommand) Run(a *app) error {
 		}
 		result.Clients = append(result.Clients, client)
 		rows = append(rows, []string{p.ID, p.Name, mark, a.host.Abbreviate(client.Files[spec.User]), cmp.Or(client.Files[spec.Project], "-")})
+		for _, profile := range client.Profiles {
+			rows = append(rows, []string{"", "  " + cmp.Or(profile.Name, "(also)"), "", a.host.Abbreviate(profile.Path), "-"})
+		}
 	}
 	if a.wantsJSON() {
 		return printJSON(result)

@@ -22,6 +22,8 @@ type Host struct {
 	Root string
 	// Pinned is set by --home: variables that move files are then ignored.
 	Pinned bool
+	// Foreign is set if that home is on the other side of WSL. OS is then that side's.
+	Foreign bool
 	// LookupEnv reads the environment.
 	LookupEnv func(name string) (string, bool)
 }
@@ -35,7 +37,10 @@ func Current(home string) (Host, error) {
 			return h, fault.Usage.Errorf("no home folder: %w", err).WithHint("pass --home DIR")
 		}
 	}
-	h.Home, err = filepath.Abs(home)
+	if h.Home, err = filepath.Abs(home); h.Pinned {
+		h.OS = osOf(h.Home, runtime.GOOS)
+		h.Foreign = h.OS != runtime.GOOS
+	}
 	return h, err
 }
 

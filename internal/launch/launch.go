@@ -45,7 +45,7 @@ type Launcher struct {
 
 // New returns a Launcher for this process, with mcpctl as the client and no browser.
 func New(h host.Host, client bridge.ClientInfo) Launcher {
-	l := Launcher{Host: h, StateDir: h.StateDir(), Environ: os.Environ(), ClientInfo: client}
+	l := Launcher{Host: h, StateDir: h.StateDir(), Environ: program.Environ(os.Environ()).WithExtraPath(), ClientInfo: client}
 	if h.Getenv("MCPCTL_KEYRING") != "off" {
 		l.Keyring = keyring.System{}
 	}

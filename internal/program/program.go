@@ -32,7 +32,7 @@ type Program struct {
 // Find locates argv[0]: on env's PATH if it is a bare name, and otherwise from dir. Its errors
 // do not repeat any of argv, which may hold a secret.
 func Find(h host.Host, argv []string, dir string, env Environ) (Program, error) {
-	path, err := locate(h, argv[0], dir, env)
+	path, err := Locate(h, argv[0], dir, env)
 	if err != nil {
 		return Program{}, err
 	}
@@ -43,7 +43,8 @@ func Find(h host.Host, argv []string, dir string, env Environ) (Program, error) 
 	return found, nil
 }
 
-func locate(h host.Host, command, dir string, env Environ) (string, error) {
+// Locate returns the file that Find would start for command.
+func Locate(h host.Host, command, dir string, env Environ) (string, error) {
 	if strings.ContainsAny(command, "/"+string(filepath.Separator)) {
 		path, err := filepath.Abs(h.Resolve(dir, command))
 		if err != nil {
@@ -53,7 +54,7 @@ func locate(h host.Host, command, dir string, env Environ) (string, error) {
 	}
 	search := env.Get("PATH")
 	if search == "" && h.OS != "windows" {
-		search = "/usr/local/bin:/usr/bin:/bin"
+		search = defaultPath
 	}
 	for _, folder := range filepath.SplitList(search) {
 		// A relative folder would let the project that a client has open supply the program.

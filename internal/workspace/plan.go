@@ -29,7 +29,7 @@ func (w *Workspace) Plan(filter plan.Filter) (*plan.Plan, error) {
 		return nil, err
 	}
 	p := plan.Build(actual)
-	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), code.warnings), code.size
+	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), w.profileWarnings(p), code.warnings), code.size
 	return p, nil
 }
 
