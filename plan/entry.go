@@ -109,17 +109,20 @@ func (e *Encoder) direct(server *spec.Server, provider *providers.Provider, scop
 	case relativeCommand && len(definition.Cwd) > 0, strings.HasPrefix(definition.Command.String(), "~"), strings.HasPrefix(definition.Cwd.String(), "~"):
 		return nil, fmt.Errorf("%s would look for a relative path in another folder", provider.ID)
 	}
-	var err error
-	// A project's entry is for teammates on every OS.
-	if e.Host.OS == "windows" && scope != spec.Project {
-		definition, err = e.throughCmd(definition)
-	} else if folders := e.shellFolders(server, provider, scope); len(folders) > 0 && definition.Package == nil && !definition.UsesSecret() {
-		definition, err = e.withoutShell(definition, server.Launch, provider, folders)
+	fields, err := provider.Encode(definition)
+	if err != nil || scope == spec.Project { // A project's entry is for teammates on every OS.
+		return fields, err
 	}
-	if err != nil {
-		return nil, err
+	adapted := definition
+	if e.Host.OS == "windows" {
+		adapted, err = e.throughCmd(definition)
+	} else if folders := e.shellFolders(server, provider, scope); len(folders) > 0 {
+		adapted, err = e.withoutShell(definition, server.Launch, provider, folders)
 	}
-	return provider.Encode(definition)
+	if err != nil || adapted == definition {
+		return fields, err
+	}
+	return provider.Encode(adapted)
 }
 
 func isRelative(path spec.Text) bool {

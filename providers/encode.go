@@ -252,6 +252,8 @@ func (e *encoder) tools(tools spec.Tools) {
 	case !tools.Restricts():
 	case tools.Pin:
 		e.cannot("cannot check pinned tools")
+	case e.Entry.Allow == nil && e.Entry.Deny == nil:
+		e.cannot("cannot filter tools")
 	case tools.Allow != nil && e.Entry.Allow == nil, tools.Allow == nil && e.Entry.Deny == nil:
 		e.cannot("cannot filter tools in this way")
 	case slices.ContainsFunc(tools.Allow, isGlob) || slices.ContainsFunc(tools.Deny, isGlob):
