@@ -191,6 +191,9 @@ func plainString(expression hclsyntax.Expression) string {
 	return ""
 }
 
+// Prepend puts text at the start of the main file.
+func (d *Draft) Prepend(text string) { d.files[0].splice(0, 0, text) }
+
 // Append adds blocks at the end of the main file, each after an empty line.
 func (d *Draft) Append(blocks ...Block) {
 	if len(blocks) == 0 {

@@ -77,8 +77,16 @@ func IsPart(name string) bool {
 }
 
 // Read returns the spec at path, followed by the files of the mcp.d folder beside it.
-func Read(path string) ([]Source, error) {
-	paths := []string{path}
+func Read(path string) ([]Source, error) { return readWithParts(path, path) }
+
+// ReadParts is Read for a spec whose main file is not written yet, and so is empty.
+func ReadParts(path string) ([]Source, error) {
+	parts, err := readWithParts(path)
+	return append([]Source{{Path: path}}, parts...), err
+}
+
+// readWithParts reads paths, and then the mcp.d folder of the spec at path.
+func readWithParts(path string, paths ...string) ([]Source, error) {
 	partsDir := filepath.Join(filepath.Dir(path), "mcp.d")
 	parts, err := os.ReadDir(partsDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -34,6 +34,9 @@ func commands() []command {
 		{"lock", converge, "Pin versions, dependencies and tools in mcp.lock.", of[lockCommand]},
 
 		{"search", write, "Find servers in the MCP Registry.", of[searchCommand]},
+		{"add", write, "Add a server to the spec.", of[addCommand]},
+		{"remove", write, "Remove a server or a plugin from the spec.", of[removeCommand]},
+		{"fmt", write, "Lay the spec out in the usual style.", of[fmtCommand]},
 		{"validate", write, "Check the spec, without reading any client.", of[validateCommand]},
 
 		{"list", inspect, "List the servers that the clients really hold.", of[listCommand]},
