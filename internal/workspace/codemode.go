@@ -12,6 +12,7 @@ import (
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/parallel"
 	"mcpctl/internal/safefile"
+	"mcpctl/internal/state"
 	"mcpctl/plan"
 	"mcpctl/spec"
 )
@@ -55,8 +56,8 @@ func (w *Workspace) specFrom(folder string) (string, error) {
 	resolved, folderErr := safefile.Resolve(folder)
 	project, projectErr := safefile.Resolve(w.Spec.Dir)
 	relative, err := filepath.Rel(resolved, filepath.Join(project, filepath.Base(w.Spec.Path)))
-	if cmp.Or(folderErr, projectErr, err) != nil || !safefile.Inside(project, resolved) {
-		return "", plan.FileInTheWay.Errorf("out_dir %s is not a folder in the project", folder).WithHint("replace the file or link with a folder")
+	if cmp.Or(folderErr, projectErr, err) != nil || !state.InProject(w.Spec.Dir).Contains(folder, resolved) {
+		return "", plan.FileInTheWay.Errorf("out_dir %s is not a folder in the project", folder).WithHint("name a folder that is not in .git, and is no link out of the project")
 	}
 	return filepath.ToSlash(relative), nil
 }
