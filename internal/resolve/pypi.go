@@ -49,6 +49,8 @@ func compile(ctx context.Context, m upstream.Machine, requirements, python strin
 	err = inScratch(map[string][]byte{"requirements.in": []byte(requirements + "\n")}, func(dir string) error {
 		output, said, err := m.UV(ctx, dir, append([]string{"pip", "compile", "requirements.in",
 			"--universal", "--python-version=" + python, "--fork-strategy=requires-python", "--resolution=highest",
+			// Without this, uv downloads the very Python that it resolves for.
+			fmt.Sprintf("--python=>=3.%d", oldestPython),
 			"--generate-hashes", "--refresh", "--strip-extras", "--no-header", "--no-annotate",
 			"--no-emit-index-url", "--no-emit-find-links", "--no-emit-build-options"}, flags...)...)
 		if err != nil {

@@ -12,7 +12,6 @@ import (
 	"mcpctl/internal/install"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/safefile"
-	"mcpctl/internal/state"
 	"mcpctl/plan"
 	"mcpctl/spec"
 )
@@ -112,7 +111,7 @@ func (w *Workspace) cleanInstalls(records *plan.Records) {
 	if cache := w.installs(); cache.IsOwn() {
 		_ = cache.Clean(func() (named install.References, err error) {
 			named.Live = digests(appliedTrees(records, spec.User, spec.Project, spec.System))
-			past, err := pastTrees(records.Places.User)
+			past, err := pastTrees(records)
 			named.Past = digests(past)
 			return named, err
 		})
@@ -129,7 +128,9 @@ func appliedTrees(records *plan.Records, scopes ...spec.Scope) []lockfile.Part {
 	return trees(stored)
 }
 
-func pastTrees(user state.Place) ([]lockfile.Part, error) {
+// pastTrees are those that a rollback may need.
+func pastTrees(records *plan.Records) ([]lockfile.Part, error) {
+	user := records.Places.User
 	ids, err := history.IDs(user)
 	var stored []definitions.Stored
 	for _, id := range ids {
@@ -138,6 +139,13 @@ func pastTrees(user state.Place) ([]lockfile.Part, error) {
 			return nil, err
 		}
 		stored = append(stored, record.Definitions...)
+		for _, file := range record.Files {
+			for _, step := range file.Steps {
+				if step.Was != nil {
+					stored = append(stored, records.Stores[spec.User].Get(step.Was.Definition))
+				}
+			}
+		}
 	}
 	return trees(stored), err
 }
