@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	initializedWait = 5 * time.Second
 	// sendTimeout bounds a message that gets no answer. It leaves time to sign in.
 	sendTimeout = 5 * time.Minute
+	// largeMessage is a size that outweighs the rest of a relay's heap.
+	largeMessage = 2 << 20
 )
 
 // Relay serves the stdio client on stdin and stdout from the server at endpoint, until stdin
@@ -91,6 +94,11 @@ type activeRequest struct {
 func (r *relay) write(m *message) {
 	if err := r.out.Write(m.raw); err != nil {
 		r.abort(Unreachable.Errorf("the client has gone: %w", err))
+	}
+	if len(m.raw) >= largeMessage {
+		// While the client reads this one, make room for the next. Left to its own pace, the
+		// collector would keep several.
+		time.AfterFunc(time.Millisecond, runtime.GC)
 	}
 }
 
