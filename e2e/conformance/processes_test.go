@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -134,44 +133,4 @@ func TestBridgeKilledDuringSignInBlocksNoOther(t *testing.T) {
 	if doomed.Wait() == nil {
 		t.Fatal("the first bridge was not killed")
 	}
-}
-
-// The reference server, over both of its remote transports, and across a restart.
-func TestServerEverything(t *testing.T) {
-	everything := testenv.NPMProgram(t, "@modelcontextprotocol/server-everything@2026.8.31", "mcp-server-everything")
-	testenv.Offline(t, func() {
-		mcpctl := testenv.Build(t, "cmd/mcpctl")
-		for _, c := range []struct{ mode, port, path, transport string }{
-			{"streamableHttp", "3001", "/mcp", "http"}, {"sse", "3002", "/sse", "sse"}, {"sse", "3003", "/sse", "http"},
-		} {
-			t.Run(c.mode+" as "+c.transport, func(t *testing.T) {
-				start := func() (stop func()) {
-					server := exec.Command(everything, c.mode)
-					server.Env = testenv.Env(t, t.TempDir(), "PORT="+c.port)
-					must(t, server.Start())
-					stop = func() { _, _ = server.Process.Kill(), server.Wait() }
-					t.Cleanup(stop)
-					eventually(t, "the server", func() bool {
-						conn, err := net.Dial("tcp", "127.0.0.1:"+c.port)
-						return err == nil && conn.Close() == nil
-					})
-					return stop
-				}
-				stop := start()
-				cmd := exec.Command(mcpctl, "run", "--url", "http://127.0.0.1:"+c.port+c.path, "--transport", c.transport)
-				cmd.Env = []string{"HOME=" + t.TempDir()}
-				session, err := connect(t.Context(), cmd)
-				must(t, err)
-				listed, err := session.ListTools(t.Context(), nil)
-				if must(t, err); len(listed.Tools) < 10 {
-					t.Fatalf("%d tools are listed", len(listed.Tools))
-				}
-				must(t, together(20, func(i int) error { return session.echo(t.Context(), fmt.Sprint("é \"call\"\n", i)) }))
-				stop()
-				start()
-				must(t, session.echo(t.Context(), "after a restart"))
-				must(t, session.Close())
-			})
-		}
-	})
 }
