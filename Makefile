@@ -2,11 +2,41 @@ export CGO_ENABLED ?= 0
 # Real clients, peers and the linter are installed here once, and reused.
 export MCPCTL_TOOLS ?= /var/tmp/mcpctl-tools
 LINTER := $(MCPCTL_TOOLS)/golangci-lint-2.12.2
+GORELEASER ?= $(MCPCTL_TOOLS)/goreleaser-2.11.2/bin/goreleaser
+CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge
 
-.PHONY: build test test-e2e bench lint
+PREFIX ?= /usr/local
+FOR_BASH := share/bash-completion/completions/mcpctl
+FOR_ZSH := share/zsh/site-functions/_mcpctl
+FOR_FISH := share/fish/vendor_completions.d/mcpctl.fish
+INSTALLED := bin/mcpctl bin/mcpctl-recall $(FOR_BASH) $(FOR_ZSH) $(FOR_FISH)
+# Of `make dist`: the last tag, such as v1.2.3, and how far past it this commit is.
+VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo 0.0.0-dev))
+
+.PHONY: build completions install uninstall dist cross test test-e2e bench lint
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
+
+completions: build
+	mkdir -p bin/completions
+	for shell in bash zsh fish; do bin/mcpctl completion $$shell >bin/completions/mcpctl.$$shell || exit; done
+
+install: completions
+	umask 022 && for dir in $(dir $(INSTALLED)); do mkdir -p "$(DESTDIR)$(PREFIX)/$$dir" || exit; done
+	install -m 755 bin/mcpctl bin/mcpctl-recall "$(DESTDIR)$(PREFIX)/bin/"
+	install -m 644 bin/completions/mcpctl.bash "$(DESTDIR)$(PREFIX)/$(FOR_BASH)"
+	install -m 644 bin/completions/mcpctl.zsh "$(DESTDIR)$(PREFIX)/$(FOR_ZSH)"
+	install -m 644 bin/completions/mcpctl.fish "$(DESTDIR)$(PREFIX)/$(FOR_FISH)"
+
+uninstall:
+	for file in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$$file" || exit; done
+
+dist: | $(GORELEASER)
+	VERSION=$(VERSION) $(GORELEASER) release --snapshot --clean
+
+cross:
+	for os in darwin windows; do GOOS=$$os go build ./... && GOOS=$$os go vet ./... || exit; done
 
 test:
 	go test ./...
@@ -22,4 +52,7 @@ lint: $(LINTER)/bin/golangci-lint
 	$< run --allow-serial-runners ./...
 
 $(LINTER)/bin/golangci-lint:
-	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix $(LINTER) golangci-lint=2.12.2
+	$(CONDA) --prefix $(LINTER) golangci-lint=2.12.2
+
+$(MCPCTL_TOOLS)/goreleaser-%/bin/goreleaser:
+	$(CONDA) --prefix $(MCPCTL_TOOLS)/goreleaser-$* goreleaser=$*

@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"mcpctl/internal/buildinfo"
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/host"
@@ -128,6 +129,6 @@ func printJSON(value any) error { return recall.NewEncoder(os.Stdout).Encode(val
 type versionCommand struct{}
 
 func (versionCommand) Run(a *app) error {
-	version := programVersion()
-	return a.print(map[string]string{"version": version}, "mcpctl-recall %s\n", version)
+	info := buildinfo.Read()
+	return a.print(info, "mcpctl-recall %s\n", info)
 }

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"mcpctl/internal/buildinfo"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/recall"
 	"mcpctl/internal/recall/server"
@@ -61,7 +62,7 @@ func (c *serveCommand) Run(a *app) error {
 }
 
 func (c *serveCommand) options() (options server.Options, err error) {
-	options = server.Options{Rate: int(c.Rate), Timeout: time.Duration(c.Timeout), Version: programVersion()}
+	options = server.Options{Rate: int(c.Rate), Timeout: time.Duration(c.Timeout), Version: buildinfo.Read().Version}
 	if c.Listen == "" {
 		// Go would listen on every interface.
 		return options, fault.Usage.Errorf("--listen is empty")
