@@ -39,8 +39,8 @@ type Encoder struct {
 }
 
 type storedKey struct {
-	server  *spec.Server
-	project bool
+	server *spec.Server
+	scope  spec.Scope
 }
 
 type storedValue struct {
@@ -96,6 +96,8 @@ func (e *Encoder) direct(server *spec.Server, provider *providers.Provider, scop
 		return nil, errors.New(`launch = "bridge"`)
 	case server.Launch == spec.Auto && server.OAuth != nil:
 		return nil, errors.New("one sign-in serves every client")
+	case definition.PluginFiles != nil && scope != spec.User:
+		return nil, errors.New("each user has a copy of the plugin in a place of their own")
 	case !relativeCommand && !isRelative(definition.Cwd):
 	case scope == spec.System && (startsAtHome(definition.Command.String()) || startsAtHome(definition.Cwd.String())):
 		return nil, errors.New("~ is another folder for each user")
@@ -167,7 +169,7 @@ func (e *Encoder) bridged(server *spec.Server, provider *providers.Provider, sco
 	if e.Argv != nil {
 		argv = e.Argv(program, server)
 	} else {
-		stored := e.store(server, scope == spec.Project)
+		stored := e.store(server, scope)
 		entry.Stored, entry.Digest = stored.line, stored.digest
 		argv = e.call(server.Name, stored.digest, scope).Argv(program)
 	}
@@ -190,16 +192,19 @@ func (e *Encoder) call(name, digest string, scope spec.Scope) definitions.Call {
 	return call
 }
 
-func (e *Encoder) store(server *spec.Server, project bool) storedValue {
-	key := storedKey{server, project}
+func (e *Encoder) store(server *spec.Server, scope spec.Scope) storedValue {
+	key := storedKey{server, scope}
 	if known, found := e.stored.Load(key); found {
 		return known.(storedValue)
 	}
 	// Without the folder, the digest stays the same when the spec moves.
 	definition := server.Definition
-	if project || !definition.UsesSecret() && len(definition.EnvFiles) == 0 && definition.Package == nil &&
+	if scope == spec.Project || !definition.UsesSecret() && len(definition.EnvFiles) == 0 && definition.Package == nil && definition.PluginFiles == nil &&
 		!isRelativeCommand(definition.Command) && !isRelative(definition.Cwd) {
 		definition.Dir = ""
+	}
+	if scope != spec.User {
+		definition = definition.InPluginStore(spec.AnyPluginStore)
 	}
 	line := definitions.Encode(server.Name, &definition)
 	stored := storedValue{line, line.Digest()}

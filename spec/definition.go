@@ -38,6 +38,8 @@ type Definition struct {
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
 	Tools   Tools         `json:"tools,omitzero"`
 
+	// PluginFiles is set if the server needs the files or the data folder of its plugin.
+	PluginFiles *PluginFiles `json:"plugin,omitempty"`
 	// EnvFiles is set only if the server has an env() reference. Later files win.
 	EnvFiles []string `json:"env_files,omitempty"`
 	// Dir is the spec's folder: relative paths start there and secret commands run there.

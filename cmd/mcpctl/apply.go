@@ -86,7 +86,12 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 		return makePlan()
 	}
 	// Before the entries are written, as a running client may start one at once.
-	stop := terminal.Progress("installing packages")
+	stop := terminal.Progress("fetching plugins")
+	err = w.FetchPlugins(context.Background(), p)
+	if stop(); err != nil {
+		return err
+	}
+	stop = terminal.Progress("installing packages")
 	notInstalled := w.InstallAhead(context.Background(), p.Actual.Filter)
 	stop()
 	stop = terminal.Progress("waiting for a lock or the disk")
@@ -97,6 +102,9 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 	}
 	if !p.Idle() {
 		w.CleanUp(done.Actual.Records)
+	}
+	if options.Undoes == 0 {
+		w.ReleasePlugins(done)
 	}
 	report := done.Report()
 	report.Warnings = append(report.Warnings, notInstalled...)

@@ -46,6 +46,8 @@ func commands() []command {
 		{"version", inspect, "Print the version.", of[versionCommand]},
 
 		{"run", use, "Start a server, or bridge to one, for a client on stdio.", of[runCommand]},
+		{"export", use, "Print a role's servers as a client's config.", of[exportCommand]},
+		{"exec", use, "Run an agent with only a role's servers.", of[execCommand]},
 		{"tools", use, "List the tools of the spec's servers.", of[toolsCommand]},
 		{"call", use, "Call a tool.", of[callCommand]},
 		{"login", use, "Sign in to a remote server, for every client.", of[loginCommand]},

@@ -13,9 +13,11 @@ import (
 )
 
 type searchCommand struct {
-	Words []string `arg:"" help:"Every word must be in a server's name or description, and one of them in its name."`
+	Words []string `arg:"" optional:"" help:"Every word must be in a server's name or description, and one of them in its name."`
 	Limit uint16   `default:"20" placeholder:"N" help:"Servers on a page. Default: ${default}."`
 	Page  uint16   `default:"1" placeholder:"N" help:"The page to show."`
+
+	Marketplace string `placeholder:"SOURCE" help:"Search the plugins of this marketplace instead. Without words, list them all."`
 }
 
 type searchResult struct {
@@ -37,6 +39,12 @@ func (c *searchCommand) Run(a *app) error {
 		return fault.Usage.Errorf("--limit and --page start at 1")
 	}
 	page, limit := int(c.Page), int(c.Limit)
+	if c.Marketplace != "" {
+		return c.searchMarketplace(a, page, limit)
+	}
+	if len(c.Words) == 0 {
+		return fault.Usage.Errorf("there is nothing to search for").WithHint("write mcpctl search WORDS")
+	}
 	stop := terminal.Progress("searching the registry")
 	entries, more, err := registry.NewClient(a.host).Search(context.Background(), c.Words, (page-1)*limit, limit)
 	if stop(); err != nil {

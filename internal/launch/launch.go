@@ -87,12 +87,16 @@ func (l Launcher) Prepare(ctx context.Context, name string, definition *spec.Def
 	if l.Stderr != nil {
 		s.Options.Log = concealingLog{s, l.Stderr}
 	}
+	definition, err := l.withPluginFiles(ctx, definition)
+	if err != nil {
+		return nil, s.Explain(err)
+	}
 	resolver := &secrets.Resolver{Host: l.Host, Dir: definition.Dir, EnvFiles: definition.EnvFiles, Environ: l.Environ, Keyring: l.Keyring}
 	prepare := l.remote
 	if definition.Transport == spec.Stdio {
 		prepare = l.local
 	}
-	err := prepare(ctx, s, definition, resolver)
+	err = prepare(ctx, s, definition, resolver)
 	s.credentials = resolver.Credentials()
 	if s.secrets = append(s.secrets, resolver.Values()...); err != nil {
 		return nil, s.Explain(err)

@@ -15,6 +15,7 @@ import (
 // changes lists the entries that differ, table by table.
 func changes(old, next lockfile.Tables) []Change {
 	all := slices.Concat([]Change{},
+		compare("plugin", old.Plugins, next.Plugins, describePlugin),
 		compare("registry", old.Listings, next.Listings, func(l, other lockfile.Listing) string {
 			return described(l.Name+" "+l.Version, l.Version == other.Version, "entry", l.Manifest, other.Manifest)
 		}),

@@ -44,21 +44,27 @@ type update struct {
 	// Servers that ask for the same thing share one answer.
 	resolved memo[*resolve.Resolved]
 	audited  memo[*resolve.Audit]
+
+	pluginJobs []*pluginJob
+	pins       map[string]lockfile.Plugin
 }
 
 // Update works out the new lock of a spec that is not bound, and writes nothing but installs.
 // A server that fails is in the result, and does not stop the others.
 func Update(ctx context.Context, launcher launch.Launcher, s *spec.Spec, old *lockfile.Lock, options Options) (*Result, error) {
+	launcher.Trees = old.ReadFile
+	u := &update{Options: options, launcher: launcher, spec: s, old: old}
+	if err := u.pinPlugins(ctx); err != nil {
+		return nil, err
+	}
 	for _, name := range slices.Concat(options.Only, options.UpgradeOnly) {
-		if s.Server(name) == nil && !slices.ContainsFunc(s.Plugins, func(p spec.Plugin) bool { return p.Name == name }) {
+		if u.spec.Server(name) == nil && !slices.ContainsFunc(s.Plugins, func(p spec.Plugin) bool { return p.Name == name }) {
 			return nil, fault.Usage.Errorf("the spec has no server named %q", name)
 		}
 	}
-	launcher.Trees = old.ReadFile
-	u := &update{Options: options, launcher: launcher, spec: s, old: old}
 
 	var jobs []*job
-	for _, server := range s.Servers {
+	for _, server := range u.spec.Servers {
 		if selects(options.Only, server) {
 			jobs = append(jobs, u.newJob(server))
 		}
@@ -94,8 +100,12 @@ func (u *update) collect(jobs []*job) (*Result, error) {
 	maps.DeleteFunc(next.Packages, func(key string, _ lockfile.Package) bool { return replaced(key) })
 	maps.DeleteFunc(next.Listings, func(key string, _ lockfile.Listing) bool { return replaced(key) })
 	maps.DeleteFunc(next.Snapshots, func(key string, _ lockfile.Recorded) bool { return replaced(key) })
+	next.Plugins = u.pins
 
 	result := newResult(next, u.Check)
+	for _, j := range u.pluginJobs {
+		result.add(j.Findings)
+	}
 	for _, j := range jobs {
 		maps.Copy(next.Packages, j.own.Packages)
 		maps.Copy(next.Listings, j.own.Listings)
@@ -108,7 +118,7 @@ func (u *update) collect(jobs []*job) (*Result, error) {
 	case u.Check:
 		result.Lock = u.old
 		result.concludeCheck()
-	case slices.ContainsFunc(jobs, func(j *job) bool { return j.unresolved }):
+	case u.pluginFailed() || slices.ContainsFunc(jobs, func(j *job) bool { return j.unresolved }):
 		result.Lock, result.Changes, result.Tools, result.succeeded = u.old, []Change{}, []Tools{}, 0
 	default:
 		result.Changed, err = next.Unsaved()

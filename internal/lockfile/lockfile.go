@@ -41,6 +41,7 @@ type Tables struct {
 	Packages  map[string]Package  `toml:"package,omitempty"`
 	Listings  map[string]Listing  `toml:"registry,omitempty"`
 	Snapshots map[string]Recorded `toml:"snapshot,omitempty"`
+	Plugins   map[string]Plugin   `toml:"plugin,omitempty"`
 }
 
 // Package is a pinned npm package, Python package or image.
@@ -161,6 +162,7 @@ func (l *Lock) Clone() *Lock {
 		Packages:  cloneTable(l.Packages),
 		Listings:  cloneTable(l.Listings),
 		Snapshots: cloneTable(l.Snapshots),
+		Plugins:   cloneTable(l.Plugins),
 	}
 	return &clone
 }
@@ -172,7 +174,9 @@ func cloneTable[Entry any](table map[string]Entry) map[string]Entry {
 }
 
 // IsEmpty reports whether nothing is pinned. An empty lock has no file.
-func (t Tables) IsEmpty() bool { return len(t.Packages)+len(t.Listings)+len(t.Snapshots) == 0 }
+func (t Tables) IsEmpty() bool {
+	return len(t.Packages)+len(t.Listings)+len(t.Snapshots)+len(t.Plugins) == 0
+}
 
 // Encode returns mcp.lock's bytes, which depend on nothing but the tables.
 func (t Tables) Encode() ([]byte, error) {

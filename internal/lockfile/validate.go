@@ -19,6 +19,11 @@ func (d document) validate() error {
 			return fmt.Errorf("package %s: %w", key, err)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(d.Plugins)) {
+		if err := d.Plugins[name].Validate(); err != nil {
+			return fmt.Errorf("plugin %s: %w", name, err)
+		}
+	}
 	for _, p := range d.parts() {
 		if !p.Digest.Valid() {
 			return fmt.Errorf("%q is not a SHA-256 digest", p.Digest)

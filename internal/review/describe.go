@@ -138,7 +138,7 @@ func sends(d *spec.Definition) []string {
 	return slices.Compact(lines)
 }
 
-func describePlugin(plugin spec.Plugin, _ *lockfile.Lock) value.Map {
+func describePlugin(plugin spec.Plugin, lock *lockfile.Lock) value.Map {
 	var f fields
 	f.text("marketplace", plugin.Marketplace)
 	f.text("git", plugin.Git)
@@ -147,6 +147,14 @@ func describePlugin(plugin spec.Plugin, _ *lockfile.Lock) value.Map {
 	f.text("subdir", plugin.Subdir)
 	f.list("clients", plugin.Clients)
 	f.Set("enabled", value.Bool(plugin.Enabled))
+	pin := lock.Plugins[plugin.Name]
+	f.text("repository", pin.Repository)
+	f.text("folder", pin.Folder)
+	f.text("commit", pin.Commit[:min(len(pin.Commit), 12)])
+	f.text("files", pin.Tree.Hex()[:min(len(pin.Tree.Hex()), 12)])
+	f.list("skills", slices.Sorted(maps.Keys(pin.Skills)))
+	f.list("commands", slices.Sorted(maps.Keys(pin.Commands)))
+	f.list("agents", slices.Sorted(maps.Keys(pin.Agents)))
 	return f.Map
 }
 

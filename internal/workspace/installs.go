@@ -42,6 +42,21 @@ func (w *Workspace) InstallAhead(ctx context.Context, filter plan.Filter) []plan
 			}
 		}
 	}
+	return w.installAll(ctx, wanted)
+}
+
+// InstallAheadOf is InstallAhead for servers that this user is about to start.
+func (w *Workspace) InstallAheadOf(ctx context.Context, servers []*spec.Server) []plan.Warning {
+	var wanted []packaged
+	for _, server := range servers {
+		if server.Package != nil {
+			wanted = append(wanted, packaged{server: server})
+		}
+	}
+	return w.installAll(ctx, wanted)
+}
+
+func (w *Workspace) installAll(ctx context.Context, wanted []packaged) []plan.Warning {
 	warnings := make([]plan.Warning, len(wanted))
 	var group errgroup.Group
 	group.SetLimit(maxParallelInstalls)

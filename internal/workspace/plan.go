@@ -16,20 +16,16 @@ func (w *Workspace) Plan(filter plan.Filter) (*plan.Plan, error) {
 		return nil, plan.NoClients.Errorf("detected() found no client").
 			WithHint(`name the ones that you want, such as clients = ["claude"]; they need not be installed yet`)
 	}
-	artifacts, err := w.artifacts()
-	if err != nil {
-		return nil, err
-	}
 	code, err := w.generate(filter)
 	if err != nil {
 		return nil, err
 	}
-	actual, err := w.observe(append(artifacts, code.artifacts...), filter)
+	actual, err := w.observe(append(w.pluginLinks(), code.artifacts...), filter)
 	if err != nil {
 		return nil, err
 	}
 	p := plan.Build(actual)
-	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), w.profileWarnings(p), code.warnings), code.size
+	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), w.profileWarnings(p), w.missingPlugins(p), code.warnings), code.size
 	return p, nil
 }
 
@@ -40,11 +36,6 @@ func (w *Workspace) PlanDestroy(filter plan.Filter) (*plan.Plan, error) {
 		return nil, err
 	}
 	return plan.BuildDestroy(actual), nil
-}
-
-// artifacts returns the files and links that the spec wants besides entries.
-func (w *Workspace) artifacts() ([]plan.Artifact, error) {
-	return nil, nil
 }
 
 func (w *Workspace) observe(artifacts []plan.Artifact, filter plan.Filter) (*plan.Actual, error) {
@@ -71,6 +62,9 @@ func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, l
 	for _, server := range w.Spec.Servers {
 		servers = append(servers, server.Name)
 	}
+	for _, plugin := range w.Spec.Plugins {
+		servers = append(servers, plugin.Name)
+	}
 	for _, artifact := range artifacts {
 		clients, servers = append(clients, artifact.Client), append(servers, artifact.Server)
 	}
@@ -85,7 +79,7 @@ func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, l
 			clients, servers = append(clients, artifact.Client), append(servers, artifact.Server)
 		}
 	}
-	filter.Clients = providers.Canonical(filter.Clients)
+	filter.Clients, filter.Servers = providers.Canonical(filter.Clients), w.withPluginServers(filter.Servers)
 	for _, name := range filter.Clients {
 		if !slices.Contains(clients, name) {
 			return filter, fault.Usage.Errorf("the spec has no client %q.%s", name, spec.DidYouMean(name, clients)).WithHint("--client takes one of the spec's targets")

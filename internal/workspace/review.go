@@ -71,7 +71,7 @@ func reviewSide(sources []spec.Source, inputs spec.Options, read lockfile.ReadFi
 	if side.Spec, err = spec.Load(sources, inputs); err != nil {
 		return side, err
 	}
-	side.Lock, err = bind(side.Spec, read)
+	side.Lock, _, err = bind(side.Spec, inputs.Host, read)
 	side.Elsewhere = map[string]*spec.Spec{}
 	for _, system := range []string{"darwin", "linux", "windows"} {
 		if system == inputs.Host.OS {
@@ -81,7 +81,7 @@ func reviewSide(sources []spec.Source, inputs spec.Options, read lockfile.ReadFi
 		there.Host.OS = system
 		// A spec need not work everywhere, and what the lock lacks shows as it was asked for.
 		if s, err := spec.Load(sources, there); err == nil {
-			_, _ = bind(s, read)
+			_, _, _ = bind(s, inputs.Host, read)
 			side.Elsewhere[system] = s
 		}
 	}

@@ -25,6 +25,6 @@ func OpenStaged(options Options, dir string) (*Workspace, error) {
 	if w.Spec, err = w.Evaluate(w.Sources, options); err != nil {
 		return nil, err
 	}
-	w.Lock, err = bind(w.Spec, lockfile.InDir(dir))
+	w.Lock, w.plugins, err = bind(w.Spec, w.Host, lockfile.InDir(dir))
 	return w, err
 }

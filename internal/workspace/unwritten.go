@@ -28,9 +28,8 @@ func (w *Workspace) Known(names []string) ([]string, error) {
 			known = append(known, server.Name)
 		}
 	}
-	artifacts, err := w.artifacts()
 	var present []string
-	for _, artifact := range artifacts {
+	for _, artifact := range w.pluginLinks() {
 		present = append(present, artifact.Server)
 	}
 	for _, l := range records.Ledgers.All() {
@@ -43,5 +42,5 @@ func (w *Workspace) Known(names []string) ([]string, error) {
 			present = append(present, artifact.Server)
 		}
 	}
-	return append(known, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(present, name) })...), err
+	return append(known, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(present, name) })...), nil
 }

@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"mcpctl/internal/host"
 	"mcpctl/internal/ledger"
 	"mcpctl/internal/lockfile"
+	"mcpctl/internal/plugins"
 	"mcpctl/plan"
 	"mcpctl/providers"
 	"mcpctl/spec"
@@ -34,6 +36,8 @@ type Workspace struct {
 	Sources []spec.Source
 	// Lock is set by Bind.
 	Lock *lockfile.Lock
+	// plugins are the enabled ones, once they are bound.
+	plugins []*plugins.Plugin
 	// unbound is the error of Bind that OpenServers kept for the servers that it concerns.
 	unbound error
 
@@ -138,16 +142,17 @@ func (w *Workspace) Detect() []string {
 	return ids
 }
 
-// Bind pins the spec's servers as the lock says.
+// Bind adds the plugins' servers to the spec, and pins all servers as the lock says.
 func (w *Workspace) Bind() (err error) {
-	w.Lock, err = bind(w.Spec, lockfile.InDir(w.Spec.Dir))
+	w.Lock, w.plugins, err = bind(w.Spec, w.Host, lockfile.InDir(w.Spec.Dir))
 	return err
 }
 
-func bind(s *spec.Spec, read lockfile.ReadFile) (*lockfile.Lock, error) {
+func bind(s *spec.Spec, h host.Host, read lockfile.ReadFile) (*lockfile.Lock, []*plugins.Plugin, error) {
 	lock, err := lockfile.Load(read)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return lock, lock.Bind(s)
+	bound, err := plugins.Bind(s, h, lock.Plugins)
+	return lock, bound, errors.Join(err, lock.Bind(s))
 }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"mcpctl/internal/launch"
+	"mcpctl/internal/plugins"
+	"mcpctl/internal/terminal"
+	"mcpctl/plan"
+)
+
+type marketplaceResult struct {
+	FormatVersion int         `json:"format_version"`
+	Plugins       []pluginHit `json:"plugins"`
+	NextPage      int         `json:"next_page,omitempty"`
+}
+
+type pluginHit struct {
+	Name        string `json:"name"`
+	Category    string `json:"category,omitempty"`
+	Description string `json:"description"`
+}
+
+func (c *searchCommand) searchMarketplace(a *app, page, limit int) error {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := launch.UntilSignal(context.Background())
+	defer cancel()
+	fetcher := launch.New(a.host, launch.Self()).Plugins(cwd)
+	defer fetcher.Close()
+	stop := terminal.Progress("fetching the marketplace")
+	market, err := fetcher.Marketplace(ctx, c.Marketplace, "")
+	if stop(); err != nil {
+		return err
+	}
+	found := market.Search(c.Words)
+	result := marketplaceResult{FormatVersion: plan.FormatVersion, Plugins: []pluginHit{}}
+	var rows [][]string
+	for _, l := range found[min(len(found), (page-1)*limit):min(len(found), page*limit)] {
+		hit := pluginHit{plugins.SafeName(l.Name), l.Category, l.Description}
+		result.Plugins, rows = append(result.Plugins, hit), append(rows, []string{hit.Name, hit.Category, hit.Description})
+	}
+	if len(found) > page*limit {
+		result.NextPage = page + 1
+	}
+	switch {
+	case a.wantsJSON():
+		return printJSON(result)
+	case len(rows) == 0:
+		fmt.Fprintln(os.Stderr, "No plugin found.")
+		return nil
+	case result.NextPage > 0:
+		defer fmt.Fprintf(os.Stderr, "There are more: --page %d\n", result.NextPage)
+	}
+	return printTable(os.Stdout, []string{"NAME", "CATEGORY", "DESCRIPTION"}, rows)
+}

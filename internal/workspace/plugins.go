@@ -1,0 +1,159 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpctl/internal/ledger"
+	"mcpctl/internal/plugins"
+	"mcpctl/plan"
+	"mcpctl/providers"
+	"mcpctl/spec"
+)
+
+func (w *Workspace) pluginStore() plugins.Store { return plugins.StoreIn(w.Host.StateDir()) }
+
+// pluginLinks returns the links to the plugins' skills, commands and agents.
+func (w *Workspace) pluginLinks() (artifacts []plan.Artifact) {
+	if len(w.plugins) == 0 {
+		return nil
+	}
+	store := w.pluginStore()
+	for _, target := range w.Spec.Targets {
+		addons := providers.Find(target.Type).Addons()
+		// A config in a place of its own says nothing about where that client's other files are.
+		folder := addons.Folder(target.Scope, w.Host, w.Spec.Dir)
+		if folder == "" || target.Path != "" {
+			continue
+		}
+		for _, p := range w.plugins {
+			if !w.Spec.Gets(target, p.Block) {
+				continue
+			}
+			for _, link := range store.Links(p.Install, folder, addons.Dialect) {
+				artifacts = append(artifacts, plan.Artifact{Client: target.ID, Server: p.Block.Name, Scope: target.Scope, Path: link.Path, Body: plan.Body{Link: link.Target}})
+			}
+		}
+	}
+	return artifacts
+}
+
+// withPluginServers lets a plugin's name in a filter stand for its servers too.
+func (w *Workspace) withPluginServers(names []string) []string {
+	for _, server := range w.Spec.Servers {
+		if server.Plugin != "" && slices.Contains(names, server.Plugin) && !slices.Contains(names, server.Name) {
+			names = append(slices.Clip(names), server.Name)
+		}
+	}
+	return names
+}
+
+// selectedPlugins returns those that a filter leaves something of.
+func (w *Workspace) selectedPlugins(filter plan.Filter) []*plugins.Plugin {
+	return slices.DeleteFunc(slices.Clone(w.plugins), func(p *plugins.Plugin) bool {
+		return len(filter.Servers) > 0 && !slices.ContainsFunc(filter.Servers, func(name string) bool {
+			server := w.Spec.Server(name)
+			return name == p.Block.Name || server != nil && server.Plugin == p.Block.Name
+		})
+	})
+}
+
+// missingPlugins warns of files that have gone from under entries and links that are in order.
+func (w *Workspace) missingPlugins(p *plan.Plan) (warnings []plan.Warning) {
+	if len(w.plugins) == 0 || p.Changed() {
+		return nil
+	}
+	for _, plugin := range w.selectedPlugins(p.Actual.Filter) {
+		if name := plugin.Block.Name; !w.pluginStore().Has(plugin.Install) {
+			warnings = append(warnings, plan.Warning{Server: name, Message: "the files of the plugin " + name + " are not in the cache; apply fetches them"})
+		}
+	}
+	return warnings
+}
+
+// FetchPlugins puts into the store all that p's entries and links will lead to.
+func (w *Workspace) FetchPlugins(ctx context.Context, p *plan.Plan) error {
+	var installs []plugins.Install
+	for _, plugin := range w.selectedPlugins(p.Actual.Filter) {
+		installs = append(installs, plugin.Install)
+	}
+	// A rollback has no lock, and brings back paths into plugins that may have been removed.
+	if w.Lock == nil {
+		installs = w.pluginStore().Mentioned(written(p))
+	}
+	return w.provide(ctx, installs)
+}
+
+// FetchPluginsOf puts into the store the plugins whose files servers need.
+func (w *Workspace) FetchPluginsOf(ctx context.Context, servers []*spec.Server) error {
+	var installs []plugins.Install
+	for _, plugin := range w.plugins {
+		if slices.ContainsFunc(servers, func(s *spec.Server) bool { return s.Plugin == plugin.Block.Name && s.PluginFiles != nil }) {
+			installs = append(installs, plugin.Install)
+		}
+	}
+	return w.provide(ctx, installs)
+}
+
+func (w *Workspace) provide(ctx context.Context, installs []plugins.Install) error {
+	if len(installs) == 0 {
+		return nil
+	}
+	fetcher := w.Launcher().Plugins(w.Spec.Dir)
+	defer fetcher.Close()
+	var group errgroup.Group
+	group.SetLimit(maxParallelInstalls)
+	for _, install := range installs {
+		group.Go(func() error { return fetcher.Provide(ctx, install, w.Spec) })
+	}
+	return group.Wait()
+}
+
+// written is the text of every entry and link that p writes.
+func written(p *plan.Plan) string {
+	var text strings.Builder
+	for _, edit := range p.Edits {
+		for _, step := range edit.Steps {
+			if step.After != nil {
+				text.Write(step.After.AppendJSON(nil))
+			}
+		}
+	}
+	for _, step := range p.Artifacts {
+		if step.Action != plan.Remove {
+			text.WriteString(step.Link)
+		}
+	}
+	return text.String()
+}
+
+// ReleasePlugins removes the plugins that the spec no longer uses, after an apply or a destroy.
+func (w *Workspace) ReleasePlugins(done *plan.Plan) {
+	partial := len(done.Failures)+len(done.Actual.Filter.Clients)+len(done.Actual.Filter.Servers) > 0
+	w.pluginStore().Release(w.Spec, w.plugins, func(name string) bool {
+		// Some client may still lead into a plugin that the run left out.
+		return partial && (slices.ContainsFunc(w.Spec.Plugins, func(p spec.Plugin) bool { return p.Name == name }) || mayHold(done.Actual.Ledgers, name))
+	})
+}
+
+// mayHold reports whether some managed entry or link is named like one of a plugin's.
+func mayHold(ledgers ledger.Set, plugin string) bool {
+	for _, l := range ledgers.All() {
+		for _, file := range l.Files {
+			for name := range file.Entries {
+				if strings.HasPrefix(name+"-", plugin+"-") {
+					return true
+				}
+			}
+		}
+		for _, artifact := range l.Artifacts {
+			if artifact.Server == plugin {
+				return true
+			}
+		}
+	}
+	return false
+}
