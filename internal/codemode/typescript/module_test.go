@@ -50,6 +50,7 @@ func TestTypes(t *testing.T) {
 		{`{'prefixItems':[{'type':'string'},{'enum':[1,2]}],'minItems':1,'items':false}`, `[string, (1 | 2)?]`},
 		{`{'items':[{'type':'string'}],'minItems':1,'additionalItems':{'type':'number'}}`, `[string, ...number[]]`},
 		{`{'items':[{'type':'number'},{'type':'number'}],'minItems':2,'maxItems':2}`, `[number, number]`},
+		{`{'prefixItems':[{'items':{'$ref':'#'}}],'items':false}`, `[Element?]; Element = TOutput[]`},
 		{`{'items':{'$ref':'#'}}`, `TOutput[]`},
 		{`{'$ref':'#/$defs/tree','$defs':{'tree':{'items':{'$ref':'#/$defs/tree'}},'unused':{}}}`, `Tree; Tree = Tree[]`},
 		{`{'$ref':'#/definitions/a~1b%20c','definitions':{'a/b c':{'type':'null'}}}`, `ABC; ABC = null`},

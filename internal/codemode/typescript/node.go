@@ -68,6 +68,15 @@ func (n *node) isAnyObject() bool {
 	return n.kind == object && len(n.fields) == 0 && n.rest != nil && n.rest.is("unknown")
 }
 
+// refers reports whether n holds a reference outside any object.
+func (n *node) refers() bool {
+	if n.kind == object {
+		return false
+	}
+	return n.kind == reference || n.rest != nil && n.rest.refers() || slices.ContainsFunc(n.members, (*node).refers) ||
+		slices.ContainsFunc(n.fields, func(f field) bool { return f.refers() })
+}
+
 func anyOf(members ...*node) *node { return combine(union, "never", "unknown", members) }
 
 func allOf(members ...*node) *node {

@@ -159,10 +159,19 @@ func (r *reader) array(schema value.Value, at place) *node {
 		leading.Items, n.rest = leading.Items[:most], never()
 	}
 	for i, item := range leading.Items {
-		n.fields = append(n.fields, field{optional: i >= least, node: r.read(item, at.inside("["+strconv.Itoa(i)+"]"))})
+		n.fields = append(n.fields, field{optional: i >= least, node: r.element(r.read(item, at.inside("["+strconv.Itoa(i)+"]")))})
 	}
-	if n.rest.is("never") {
+	if n.rest = r.element(n.rest); n.rest.is("never") {
 		n.rest = nil
+	}
+	return n
+}
+
+// element names a tuple's element if it may lead back to the tuple. After "?" or "...", tsc
+// resolves an array at once, and would find the tuple's alias unfinished.
+func (r *reader) element(n *node) *node {
+	if n.refers() {
+		return r.share(n, "Element")
 	}
 	return n
 }
