@@ -109,7 +109,7 @@ type framesOnly interface {
 
 // reportError tells of an error that ended the whole command.
 func (a *app) reportError(err error, chosen *command) {
-	failure := plan.NewFailure("", "", "", err)
+	failure := plan.NewFailure("", "", "", a.explainDenial(err))
 	a.printer(os.Stderr).Problems(os.Stderr, nil, []plan.Failure{failure})
 	var failed runner
 	if chosen != nil {

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"os/user"
 	"slices"
 
+	"mcpctl/internal/fault"
 	"mcpctl/internal/privilege"
 	"mcpctl/internal/workspace"
 	"mcpctl/spec"
@@ -16,14 +20,17 @@ func (a *app) settleUser() error {
 	if err != nil || owner == nil {
 		return err
 	}
+	path, _ := spec.Find(a.File, a.host) // A command that needs a spec reports that there is none.
 	// Only the user who ran sudo may have a spec that keeps root. Anyone else's could write anywhere.
 	if a.host.Pinned || a.host.Root == "" && (!owner.Sudoer || !a.specIsSystemWide()) {
 		a.host, err = owner.Become(a.host)
+		// The search must not pass over a spec that only root can see, and apply another.
+		if _, hidden := os.Lstat(path); errors.Is(hidden, fs.ErrPermission) {
+			a.File = path
+		}
 		return err
 	}
-	if path, err := spec.Find(a.File, a.host); err == nil {
-		a.File = path
-	}
+	a.File = path
 	root, err := user.LookupId("0")
 	if err != nil {
 		return privilege.Refused.Errorf("cannot find root's home: %w", err).WithHint("use sudo -H")
@@ -40,4 +47,12 @@ func (a *app) specIsSystemWide() bool {
 	s := w.Spec
 	return (s.Scope == spec.System || len(s.Targets) > 0) && s.Codemode == nil &&
 		!slices.ContainsFunc(s.Targets, func(t spec.Target) bool { return t.Scope != spec.System })
+}
+
+// explainDenial tells root why it was denied anything.
+func (a *app) explainDenial(err error) error {
+	if a.host.User == "" || !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return fault.From(err).WithHint("mcpctl acts as user %s, who owns %s; keep the spec where that user can read it, such as /etc/mcpctl", a.host.User, a.host.Home)
 }

@@ -53,6 +53,17 @@ func TestRootBecomesTheHomesOwner(t *testing.T) {
 			converged(t, user, "admin")
 		})
 
+		t.Run("a spec that the user cannot read is not passed over", func(t *testing.T) {
+			user := newAccount(t, 61005)
+			write(t, user.in(".config/mcpctl/mcp.hcl"), userSpec)
+			user.give(t, user.home)
+			write(t, root.in("infra/mcp.hcl"), userSpec)
+			cmd := root.command(mcpctl, "apply", "-y", "--home", user.home)
+			cmd.Dir = root.in("infra")
+			contains(t, exits(t, 1, cmd), "permission denied", "mcpctl acts as user 61005")
+			absent(t, user.in(".claude.json"))
+		})
+
 		t.Run("links lead nowhere that the user cannot write", func(t *testing.T) {
 			guarded := top + "/guarded"
 			write(t, guarded+"/file.json", "{}")
