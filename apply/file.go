@@ -38,7 +38,7 @@ type fileJob struct {
 
 func newFileJob(r *run, e *plan.Edit) *fileJob {
 	job := &fileJob{Edit: e, run: r, base: e.File, previous: *e.Record}
-	if e.Writes() {
+	if e.Writes() && e.CLI() == nil {
 		job.missing = safefile.Missing(e.File.Resolved)
 		job.err = job.splice()
 	}
@@ -82,7 +82,7 @@ func holdsNothing(syntax edit.Syntax, content []byte) bool {
 func (job *fileJob) deletes() bool { return job.previous.Created > 0 && len(job.result.Bytes) == 0 }
 
 func (job *fileJob) stage() {
-	if job.err != nil || !job.Writes() || job.deletes() {
+	if job.err != nil || !job.Writes() || job.deletes() || job.CLI() != nil {
 		return
 	}
 	safefile.Sweep(job.File.Resolved)
@@ -102,6 +102,10 @@ func (job *fileJob) discard() {
 
 func (job *fileJob) commit(ctx context.Context) {
 	if job.err != nil || !job.Writes() {
+		return
+	}
+	if job.CLI() != nil {
+		job.err = job.drive(ctx)
 		return
 	}
 	job.err = job.commitLocked(ctx)

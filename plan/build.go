@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -63,7 +64,7 @@ type sitePlanner struct {
 
 func (b *builder) planSite(part *Plan, s *site) {
 	sp := &sitePlanner{builder: b, site: s, part: part}
-	if err := sp.checkSite(); err != nil {
+	if err := cmp.Or(sp.checkSite(), checkDriver(s.layers[0].Target, b.Host, b.Spec.Dir)); err != nil {
 		sp.fail(s.layers[0], "", err)
 		return
 	}
@@ -98,9 +99,9 @@ func (b *builder) planSite(part *Plan, s *site) {
 	for _, edit := range sp.edits {
 		sp.prune(edit, declared)
 		edit.DropBOM = len(declared) > 0 && edit.File.Provider.Files.RejectsBOM && edit.File.Document.HasBOM()
-		if edit.Writes() && edit.Unwritable != nil {
+		if err := cmp.Or(edit.Unwritable, edit.checkComments()); err != nil && edit.Writes() {
 			part.Edits, part.Definitions = nil, nil
-			sp.fail(edit.Layer, "", edit.Unwritable)
+			sp.fail(edit.Layer, "", err)
 			return
 		}
 		sp.warnOfExclusion(edit)
@@ -254,7 +255,7 @@ func (sp *sitePlanner) converge(layer *Layer, c current, wanted *Entry) (*Step, 
 	}
 	step.After, step.Claim = new(after.Value()), new(claim)
 	step.Definition, step.Bridged = wanted.Definition, wanted.Bridged
-	return &step, nil
+	return &step, layer.checkAdd(step)
 }
 
 func describeSpec(owner, path string) string {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"mcpctl/internal/host"
 	"mcpctl/providers"
 	"mcpctl/spec"
@@ -19,7 +21,7 @@ func Check(s *spec.Spec, h host.Host) []Failure {
 			}
 			continue
 		}
-		if err := checkTarget(target, h, Paths(target, h, s.Dir)[0]); err != nil {
+		if err := cmp.Or(checkTarget(target, h, Paths(target, h, s.Dir)[0]), checkDriver(target, h, s.Dir)); err != nil {
 			failures = append(failures, NewFailure(target.ID, "", "", err))
 			continue
 		}

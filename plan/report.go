@@ -159,7 +159,7 @@ func (p *Plan) describeEdit(edit *Edit) []Change {
 		}
 		change := where
 		change.Server, change.Kind, change.Action, change.Reason = step.Server, KindServer, step.Action, step.Reason
-		change.Note, change.Bridged = note(step), step.Bridged
+		change.Note, change.Bridged = edit.withSignOut(note(step), step), step.Bridged
 		if p.Destroys {
 			change.Note = ""
 		}
