@@ -20,6 +20,8 @@ const (
 	// listenerWait is how long a handshake waits for the GET stream. A server drops the requests
 	// that it makes before the stream is open, but some send no headers until their first event.
 	listenerWait = 200 * time.Millisecond
+	// briefDelay puts the GET stream off, so that a session of one quick call never opens it.
+	briefDelay = 100 * time.Millisecond
 	// farewell bounds each thing that is sent while closing.
 	farewell = time.Second
 )
@@ -223,9 +225,10 @@ func (l *httpLink) send(ctx context.Context, m *message) error {
 		discard(response)
 	}
 	if m.method == methodInitialized && out.session != nil && !errors.Is(err, errExpired) {
-		tried := l.startListening(out.session)
 		if ctx.Value(briefKey{}) == nil {
-			waitFor(tried, listenerWait)
+			waitFor(l.startListening(out.session, 0), listenerWait)
+		} else {
+			l.startListening(out.session, briefDelay)
 		}
 	}
 	return err
@@ -235,7 +238,7 @@ func (l *httpLink) send(ctx context.Context, m *message) error {
 type briefKey struct{}
 
 // startListening replaces the GET stream. The channel closes once opening it has been tried.
-func (l *httpLink) startListening(session *httpSession) <-chan struct{} {
+func (l *httpLink) startListening(session *httpSession, delay time.Duration) <-chan struct{} {
 	ctx, cancel := context.WithCancel(l.listeners.ctx)
 	l.mu.Lock()
 	if l.stopListening != nil {
@@ -244,7 +247,11 @@ func (l *httpLink) startListening(session *httpSession) <-chan struct{} {
 	l.stopListening = cancel
 	l.mu.Unlock()
 	tried := make(chan struct{})
-	l.listeners.run(func(context.Context) { l.listen(ctx, session, sync.OnceFunc(func() { close(tried) })) })
+	l.listeners.run(func(context.Context) {
+		if delay == 0 || sleep(ctx, delay) {
+			l.listen(ctx, session, sync.OnceFunc(func() { close(tried) }))
+		}
+	})
 	return tried
 }
 
