@@ -13,7 +13,7 @@ INSTALLED := bin/mcpctl bin/mcpctl-recall $(FOR_BASH) $(FOR_ZSH) $(FOR_FISH)
 # Of `make dist`: the last tag, such as v1.2.3, and how far past it this commit is.
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo 0.0.0-dev))
 
-.PHONY: build completions install uninstall dist cross test test-e2e bench lint
+.PHONY: build demo completions install uninstall dist cross test test-e2e bench lint
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -37,6 +37,14 @@ dist: | $(GORELEASER)
 
 cross:
 	for os in darwin windows; do GOOS=$$os go build ./... && GOOS=$$os go vet ./... || exit; done
+
+# Plans and applies ./mcp.hcl in a home that is then thrown away.
+demo: build
+	@home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+	for command in plan 'apply -y' plan; do \
+		printf '\n$$ mcpctl %s\n' "$$command"; \
+		env -i HOME="$$home" TERM="$$TERM" bin/mcpctl $$command || exit; \
+	done
 
 test:
 	go test ./...

@@ -38,9 +38,7 @@ func ReadVarFile(path string) (Source, error) { return readSource(path, MaxSize)
 // serverBatch is how many server blocks one goroutine decodes at a time.
 const serverBatch = 16
 
-// Load evaluates the sources of a spec, the main file first. A mistake in them gives an
-// Invalid error that wraps Problems.
-func Load(sources []Source, options Options) (*Spec, error) {
+func load(sources []Source, options Options) (*Spec, error) {
 	s := &Spec{Path: sources[0].Path, Dir: filepath.Dir(sources[0].Path)}
 	d := &decoder{scope: newScope(s.Dir, options.Host, options.Catalog)}
 	top := &hclsyntax.Body{Attributes: hclsyntax.Attributes{}}

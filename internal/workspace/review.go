@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"mcpctl/internal/fault"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/review"
 	"mcpctl/internal/revision"
@@ -83,6 +84,8 @@ func reviewSide(sources []spec.Source, inputs spec.Options, read lockfile.ReadFi
 		if s, err := spec.Load(sources, there); err == nil {
 			_, _, _ = bind(s, inputs.Host, read)
 			side.Elsewhere[system] = s
+		} else if fault.From(err).Code == spec.TooLarge {
+			return review.Side{}, err
 		}
 	}
 	return side, err
