@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"mcpctl/internal/testenv"
@@ -33,6 +34,9 @@ var (
 // Install returns the path of the client's program. The first call needs the network.
 func (c Client) Install(t testing.TB) string {
 	t.Helper()
+	if strings.Contains(c.pkg, "=") {
+		return filepath.Join(testenv.Conda(t, c.pkg), c.program)
+	}
 	return testenv.NPMProgram(t, c.pkg, c.program)
 }
 

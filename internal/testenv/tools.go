@@ -24,6 +24,12 @@ const (
 	OpenClaw   = "openclaw@2026.9.6"
 	Qwen       = "@qwen-code/qwen-code@0.24.4"
 	Copilot    = "@github/copilot@1.0.102"
+	Amp        = "@ampcode/cli@0.0.1790142911-g7618fb"
+	Cline      = "cline@3.0.65"
+	Droid      = "droid@0.215.0"
+	Kilo       = "@kilocode/cli@7.7.7"
+	Kimi       = "@moonshot-ai/kimi-code@2.12.0"
+	Crush      = "crush=0.46.1" // from conda-forge
 )
 
 // Node returns the folder that holds a current node, npm and npx.
