@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcpctl/internal/recall"
+	"mcpctl/internal/terminal"
 )
 
 type auditCommand struct {
@@ -56,7 +57,9 @@ func (c *pruneAuditCommand) Run(a *app) error {
 	if err := a.store.AddAudit(a.ctx, []recall.AuditRecord{record}); err != nil {
 		return err
 	}
+	done := terminal.Progress("Pruning")
 	count, err := a.store.PruneAudit(a.ctx, before)
+	done()
 	if err != nil {
 		return err
 	}

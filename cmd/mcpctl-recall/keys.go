@@ -101,7 +101,7 @@ func (c *revokeKeyCommand) Run(a *app) error {
 // printTable prints the list under a name with --json, and otherwise the rows.
 func (a *app) printTable(name string, list any, rows [][]string) error {
 	if a.json {
-		return printJSON(map[string]any{"format_version": 1, name: list})
+		return printJSON(map[string]any{name: list})
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)

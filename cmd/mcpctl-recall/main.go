@@ -2,17 +2,18 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
-	"mcpctl/internal/buildinfo"
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/host"
@@ -25,7 +26,9 @@ const defaultAddress = "127.0.0.1:7733"
 
 type commands struct {
 	DB   *string `name:"db" placeholder:"PATH_OR_URL" help:"A SQLite file or a postgres:// URL. Default: MCPCTL_RECALL_DB, or else recall.db in mcpctl's state folder."`
-	JSON bool    `name:"json" help:"Print JSON."`
+	JSON bool    `name:"json" help:"Print JSON. Also MCPCTL_OUTPUT=json."`
+	// NoColor lets a script give both programs the same flags. This one has no colours.
+	NoColor bool `hidden:""`
 
 	Serve    serveCommand    `cmd:"" help:"Serve MCP and REST."`
 	Keys     keysCommand     `cmd:"" help:"Create, list and revoke keys."`
@@ -49,13 +52,22 @@ func main() {
 	parser := kong.Must(&line, kong.Name("mcpctl-recall"), kong.Description("A team's memory behind one authenticated MCP link."),
 		kong.Vars{"address": defaultAddress}, kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	args := os.Args[1:]
-	if len(args) == 0 {
-		args = []string{"--help"}
+	switch {
+	case len(args) == 0 || args[0] == "help":
+		args = append(args[min(1, len(args)):], "--help")
+	case args[0] == "--version":
+		args[0] = "version"
 	}
 	command, err := parser.Parse(args)
 	a := &app{ctx: context.Background(), db: line.DB, json: line.JSON || os.Getenv("MCPCTL_OUTPUT") == "json"}
 	if err != nil {
-		err = fault.Usage.Errorf("%w", err).WithHint("see mcpctl-recall --help")
+		// The flags were not applied, and a script still needs its JSON.
+		a.json = a.json || slices.Contains(args, "--json")
+		hint := "see mcpctl-recall --help"
+		if slices.Contains(args, "remember") {
+			hint += "; text that starts with a dash goes after --"
+		}
+		err = fault.Usage.Errorf("%w", err).WithHint("%s", hint)
 	} else {
 		err = command.Run(a)
 	}
@@ -74,7 +86,7 @@ func (a *app) report(err *fault.Error) {
 		fmt.Fprintf(os.Stderr, "hint: %s\n", display.Line(err.Hint))
 	}
 	if a.json {
-		_ = printJSON(server.Problem{Code: err.Code, Error: err.Error(), Hint: err.Hint})
+		_ = printJSON(map[string][]server.Problem{"failures": {{Code: err.Code, Error: err.Error(), Hint: err.Hint}}})
 	}
 }
 
@@ -124,11 +136,12 @@ func (a *app) print(value any, format string, args ...any) error {
 	return err
 }
 
-func printJSON(value any) error { return recall.NewEncoder(os.Stdout).Encode(value) }
-
-type versionCommand struct{}
-
-func (versionCommand) Run(a *app) error {
-	info := buildinfo.Read()
-	return a.print(info, "mcpctl-recall %s\n", info)
+// printJSON writes an object that is not empty, with format_version before its own members.
+func printJSON(object any) error {
+	var text bytes.Buffer
+	if err := recall.NewEncoder(&text).Encode(object); err != nil {
+		return err
+	}
+	_, err := fmt.Printf(`{"format_version":1,%s`, text.Bytes()[1:])
+	return err
 }

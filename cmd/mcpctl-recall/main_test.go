@@ -57,7 +57,8 @@ func TestNoSetUp(t *testing.T) {
 	_, err := os.Stat(filepath.Join(home, "mcpctl", "recall.db"))
 	rt.Must(t, err)
 	rt.Contains(t, program.Run(t, "serve", "--help"), "127.0.0.1:7733")
-	rt.Contains(t, program.Run(t, "version"), "mcpctl-recall ")
+	rt.Contains(t, program.Run(t, "help", "keys", "create"), "--expires")
+	rt.Contains(t, program.Run(t, "--version", "--no-color"), "mcpctl-recall dev")
 }
 
 func TestKeys(t *testing.T) {
@@ -105,7 +106,9 @@ func TestUsageErrors(t *testing.T) {
 		"remember --team t x":                      "projectId is missing",
 		"remember --team t --metadata { x":         "not JSON",
 		"audit prune":                              "--older-than",
-		"import --json":                            `"code":"archive_invalid"`,
+		"import --json":                            `{"format_version":1,"failures":[{"code":"archive_invalid"`,
+		"keys create --json":                       `"code":"usage"`,
+		"remember --team t -race":                  "goes after --",
 	} {
 		fails(t, program.Command(strings.Fields(command)...), want)
 	}
@@ -129,8 +132,18 @@ func TestRememberAndAudit(t *testing.T) {
 	c.Call(t, "legacy", "search", rt.Object{"query": "tabs\x1b\n"})
 	rt.Contains(t, program.Run(t, "audit", "--key", c.ID, "--since", "1h", "--limit", "1"), c.ID+`  acme  p        mcp  search  ok       1    tabs\x1b\n`)
 	rt.Contains(t, program.Run(t, "audit", "prune", "--older-than", "1d"), "Pruned 0 records")
-	rt.Contains(t, program.Run(t, "audit", "prune", "--older-than", "1us", "--json"), `{"pruned":8}`)
+	rt.Contains(t, program.Run(t, "audit", "prune", "--older-than", "1us", "--json"), `{"format_version":1,"pruned":8}`)
 	rt.Contains(t, program.Run(t, "audit", "list", "--json"), `"records":[{`, `"action":"audit.prune"`)
+}
+
+func TestRememberTakesTextAsItComes(t *testing.T) {
+	program := newProgram(t)
+	remember := func(args ...string) *exec.Cmd {
+		return program.Command(append([]string{"remember", "--json", "--team", "acme", "--project", "p"}, args...)...)
+	}
+	rt.Contains(t, rt.Output(t, with(remember(), "\xff\xfec\x00a\x00f\x00\xe9\x00\r\x00\n\x00")), `"content":"café"`)
+	rt.Contains(t, rt.Output(t, remember("--", "--force", "is banned")), `"content":"--force is banned"`)
+	fails(t, with(remember(), "\ufeffcaf\xe9"), "not UTF-8")
 }
 
 func TestExportAndImport(t *testing.T) {
@@ -138,8 +151,8 @@ func TestExportAndImport(t *testing.T) {
 	from.Run(t, "remember", "--team", "acme", "--project", "p", "moving house")
 	rt.Contains(t, from.Run(t, "export", file), "Exported 3 items")
 	fails(t, from.Command("export", file), "does not exist yet")
-	rt.Contains(t, to.Run(t, "import", file), "Imported 3 items; 0 were")
-	rt.Contains(t, rt.Output(t, with(to.Command("import"), from.Run(t, "export"))), "Imported 1 items; 3 were")
+	rt.Contains(t, to.Run(t, "import", file), "Imported 3 items, and skipped 0")
+	rt.Contains(t, rt.Output(t, with(to.Command("import"), from.Run(t, "export"))), "Imported 1 item, and skipped 3")
 	rt.Contains(t, to.Run(t, "export"), "moving house")
 }
 
@@ -167,5 +180,5 @@ func TestTLS(t *testing.T) {
 func TestMcpctlLinksNoneOfThis(t *testing.T) {
 	cmd := exec.Command("go", "list", "-deps", "./cmd/mcpctl")
 	cmd.Dir = testenv.Root()
-	rt.Equal(t, "packages", regexp.MustCompile(`.*(internal/recall|sqlite|pgx|snowball|database/sql$).*`).FindAllString(rt.Output(t, cmd), -1), nil)
+	rt.Equal(t, "packages", regexp.MustCompile(`.*(internal/recall|sqlite|pgx|go-sdk/mcp|database/sql$).*`).FindAllString(rt.Output(t, cmd), -1), nil)
 }

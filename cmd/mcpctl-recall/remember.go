@@ -11,12 +11,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/term"
-
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/recall"
 	"mcpctl/internal/recall/server"
+	"mcpctl/internal/terminal"
 )
 
 type rememberCommand struct {
@@ -60,14 +59,14 @@ func (c *rememberCommand) draft() (recall.Draft, error) {
 		if err != nil {
 			return draft, err
 		}
-		text, err := io.ReadAll(io.LimitReader(in, server.MaxBody))
+		text, err := io.ReadAll(io.LimitReader(recall.AsUTF8(in), server.MaxBody))
 		if err != nil {
 			return draft, err
 		}
 		if len(text) == server.MaxBody {
 			return draft, recall.TooLarge.Errorf("content is longer than %d bytes", recall.MaxContent)
 		}
-		draft.Content = strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n")
+		draft.Content = strings.TrimRight(string(text), "\r\n")
 	}
 	// Encoding it as JSON would replace the bad bytes without a word.
 	if !utf8.ValidString(draft.Content) || !utf8.ValidString(draft.Project) || !utf8.ValidString(draft.Kind) {
@@ -78,7 +77,7 @@ func (c *rememberCommand) draft() (recall.Draft, error) {
 
 // pipedInput returns standard input unless reading it would wait for someone to type.
 func pipedInput(instead string) (*os.File, error) {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if terminal.Is(os.Stdin) {
 		return nil, fault.Usage.Errorf("there is nothing to read").WithHint("give %s as an argument, or pipe it in", instead)
 	}
 	return os.Stdin, nil

@@ -45,7 +45,7 @@ func (c *serveCommand) Run(a *app) error {
 	}
 	listener, err := net.Listen("tcp", c.Listen)
 	if err != nil {
-		return fault.Usage.Errorf("%w", err).WithHint("give --listen a free address, like %s", defaultAddress)
+		return fault.Usage.Errorf("%w", err).WithHint("give --listen a host and a free port, like 127.0.0.1:8080")
 	}
 	defer runtime.KeepAlive(collectLessOften())
 

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"os"
 
+	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/recall/archive"
+	"mcpctl/internal/terminal"
 )
 
 type exportCommand struct {
@@ -25,12 +27,14 @@ func (c *exportCommand) Run(a *app) error {
 	if err != nil {
 		return fault.Usage.Errorf("%w", err).WithHint("name a file that does not exist yet")
 	}
+	done := terminal.Progress("Exporting")
 	count, err := archive.Export(a.ctx, a.store, file)
+	done()
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		os.Remove(c.File)
 		return err
 	}
-	return a.print(map[string]int64{"exported": count}, "Exported %d items.\n", count)
+	return a.print(map[string]int64{"exported": count}, "Exported %s.\n", display.Count(int(count), "item"))
 }
 
 type importCommand struct {
@@ -51,9 +55,11 @@ func (c *importCommand) Run(a *app) (err error) {
 	if err := a.open(orCreate); err != nil {
 		return err
 	}
+	done := terminal.Progress("Importing")
 	read, added, err := archive.Import(a.ctx, a.store, file)
+	done()
 	if err != nil {
 		return err
 	}
-	return a.print(map[string]int64{"imported": added, "skipped": read - added}, "Imported %d items; %d were already there.\n", added, read-added)
+	return a.print(map[string]int64{"imported": added, "skipped": read - added}, "Imported %s, and skipped %d already there.\n", display.Count(int(added), "item"), read-added)
 }

@@ -3,21 +3,16 @@
 package recall
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
+	"mcpctl/e2e/realclient"
 	rt "mcpctl/internal/recall/recalltest"
 	"mcpctl/internal/recall/server"
-	"mcpctl/internal/testenv"
 )
 
 // model stands in for the Messages API. It calls the search tool if it is offered one, and then
@@ -61,42 +56,37 @@ func model(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// TestClaudeCode sets the client up in both ways that keys create prints.
+// TestClaudeCode sets the client up with each of the things that keys create prints.
 func TestClaudeCode(t *testing.T) {
-	claude := testenv.NPMProgram(t, testenv.ClaudeCode, "claude")
 	rt.PostgresPrograms(t)
-	testenv.Offline(t, func() {
+	realclient.Each(t, []realclient.Client{realclient.Claude}, func(t *testing.T, client realclient.Client, mcpctl string) {
+		claude := client.Install(t)
 		api := httptest.NewServer(http.HandlerFunc(model))
 		defer api.Close()
-		mcpctl := testenv.Build(t, "cmd/mcpctl")
 		onBothStores(t, func(t *testing.T, program rt.Program, url string) {
-			for _, way := range []string{"mcpctl apply", "claude mcp add"} {
-				var key server.NewKey
-				rt.Must(t, json.Unmarshal([]byte(program.Run(t, "keys", "create", "--json", "--team", "acme", "--project", "p", "--url", url)), &key))
-				home := t.TempDir()
-				run := func(name string, args ...string) string {
-					ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-					defer cancel()
-					cmd := exec.CommandContext(ctx, name, args...)
-					cmd.Dir = home
-					cmd.Env = testenv.Env(t, home, server.KeyVariable+"="+key.Secret,
+			for _, way := range []string{"mcpctl apply", "mcpctl apply, bridged", "claude mcp add"} {
+				t.Run(way, func(t *testing.T) {
+					var key server.NewKey
+					rt.Must(t, json.Unmarshal([]byte(program.Run(t, "keys", "create", "--json", "--team", "acme", "--project", "p", "--url", url)), &key))
+					home := realclient.NewHome(t, mcpctl, server.KeyVariable+"="+key.Secret, "MCP_TIMEOUT=120000",
+						"ENABLE_TOOL_SEARCH=false", // Otherwise the model would have to ask for the tools first.
 						"ANTHROPIC_BASE_URL="+api.URL, "ANTHROPIC_API_KEY=stub", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-					return rt.Output(t, cmd)
-				}
-				if way == "mcpctl apply" {
-					rt.Must(t, os.WriteFile(filepath.Join(home, "mcp.hcl"), []byte("clients = [\"claude\"]\n\n"+key.ServerBlock), 0o600))
-					run(mcpctl, "apply", "--auto-approve")
-				} else {
-					run("/bin/sh", "-c", `"$0"`+strings.TrimPrefix(key.ConnectCommand, "claude"), claude)
-				}
+					spec := "clients = [\"claude\"]\n\n" + key.ServerBlock
+					switch way {
+					case "mcpctl apply":
+						home.Apply(spec)
+					case "mcpctl apply, bridged":
+						home.Apply(strings.Replace(spec, "{\n", "{\n  launch = \"bridge\"\n", 1))
+					default:
+						rt.Output(t, home.Command("/bin/sh", "-c", `"$0"`+strings.TrimPrefix(key.ConnectCommand, "claude"), claude))
+					}
+					home.Nowhere(key.Secret)
 
-				said := run(claude, "--print", "How do we deploy?", "--allowedTools", "mcp__recall__search")
-				rt.Contains(t, said, "mcp__recall__search", "mcp__recall__context", "mcp__recall__recent", decision)
-				rt.Equal(t, way+": recalled what the query excludes", strings.Contains(said, gotcha), false)
-				rt.Contains(t, program.Run(t, "audit", "--json", "--key", key.ID), `"via":"mcp"`, `"query":"deployed -friday"`)
-				config, err := os.ReadFile(filepath.Join(home, ".claude.json"))
-				rt.Must(t, err)
-				rt.Equal(t, way+": the config has the secret", strings.Contains(string(config), key.Secret), false)
+					said := rt.Output(t, home.Command(claude, "--print", "How do we deploy?", "--allowedTools", "mcp__recall__search"))
+					rt.Contains(t, said, "mcp__recall__search", "mcp__recall__context", "mcp__recall__recent", decision)
+					rt.Equal(t, "recalled what the query excludes", strings.Contains(said, gotcha), false)
+					rt.Contains(t, program.Run(t, "audit", "--json", "--key", key.ID), `"via":"mcp"`, `"query":"deployed -friday"`)
+				})
 			}
 		})
 	})

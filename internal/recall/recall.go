@@ -13,6 +13,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/recall/fulltext"
@@ -89,6 +92,11 @@ func NewEncoder(to io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	return encoder
+}
+
+// AsUTF8 drops a byte order mark, and converts the UTF-16 that PowerShell writes.
+func AsUTF8(from io.Reader) io.Reader {
+	return transform.NewReader(from, unicode.BOMOverride(transform.Nop))
 }
 
 const maxName = 200

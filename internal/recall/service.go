@@ -80,6 +80,9 @@ func (s *Service) find(ctx context.Context, c Caller, q Question) ([]Observation
 	return s.store.Search(ctx, project, query, q.Limit)
 }
 
+// maxSuggested bounds the projects that an answer names unasked.
+const maxSuggested = 500
+
 // askForProject is how a model with a team key learns its projects.
 func (s *Service) askForProject(ctx context.Context, c Caller) error {
 	projects, err := s.Projects(ctx, c)
@@ -90,15 +93,27 @@ func (s *Service) askForProject(ctx context.Context, c Caller) error {
 	if len(projects) == 0 {
 		return missing.WithHint("this team has no observations yet")
 	}
-	const shown = 500
 	var names []string
-	for _, project := range projects[:min(len(projects), shown)] {
+	for _, project := range projects[:min(len(projects), maxSuggested)] {
 		names = append(names, strconv.Quote(project))
 	}
-	if len(projects) > shown {
-		names = append(names, fmt.Sprintf("and %d more", len(projects)-shown))
+	if len(projects) > maxSuggested {
+		names = append(names, fmt.Sprintf("and %d more", len(projects)-maxSuggested))
 	}
 	return missing.WithHint("this key's projects are %s", strings.Join(names, ", "))
+}
+
+// Alternatives lists the caller's projects if the one that it named holds nothing, so that a
+// wrong guess at a name is not taken for an empty memory.
+func (s *Service) Alternatives(ctx context.Context, c Caller, project string) ([]string, error) {
+	if c.key.Project != "" {
+		return nil, nil
+	}
+	if named, err := s.store.Projects(ctx, Bounds{Team: c.key.Team, Project: project}); err != nil || len(named) > 0 {
+		return nil, err
+	}
+	projects, err := s.Projects(ctx, c)
+	return projects[:min(len(projects), maxSuggested)], err
 }
 
 // Projects lists the caller's projects that hold an observation.

@@ -55,7 +55,7 @@ func Export(ctx context.Context, store recall.Store, to io.Writer) (count int64,
 // Import adds what the store lacks, or nothing if any line is bad. It returns the number of
 // items read and added.
 func Import(ctx context.Context, store recall.Store, from io.Reader) (read, added int64, err error) {
-	in := reader{lines: bufio.NewScanner(from)}
+	in := reader{lines: bufio.NewScanner(recall.AsUTF8(from))}
 	in.lines.Buffer(nil, maxLine)
 	added, err = store.Load(ctx, in.each, recall.Operator("").Record(recall.ActionImport, ""))
 	return in.items, added, err
@@ -71,7 +71,7 @@ func (r *reader) each(visit func(recall.Item) error) error {
 	number := 0
 	for r.lines.Scan() {
 		number++
-		text := bytes.TrimSpace(bytes.TrimPrefix(r.lines.Bytes(), []byte("\ufeff")))
+		text := bytes.TrimSpace(r.lines.Bytes())
 		if len(text) == 0 {
 			continue
 		}

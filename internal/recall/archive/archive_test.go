@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"mcpctl/internal/fault"
 	"mcpctl/internal/recall"
 	"mcpctl/internal/recall/archive"
@@ -22,10 +24,15 @@ func sample(t *testing.T) (file string, items []recall.Item) {
 
 func TestFileAsPeopleSaveIt(t *testing.T) {
 	file, want := sample(t)
-	store := rt.Open(t, rt.SQLite(t))
-	_, _, err := archive.Import(t.Context(), store, strings.NewReader("\ufeff"+strings.ReplaceAll(strings.TrimSpace(file), "\n", " \r\n\r\n")))
+	saved := "\ufeff" + strings.ReplaceAll(strings.TrimSpace(file), "\n", " \r\n\r\n")
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(saved)
 	rt.Must(t, err)
-	rt.Equal(t, "items", rt.Everything(t, store), want)
+	for _, text := range []string{saved, wide} {
+		store := rt.Open(t, rt.SQLite(t))
+		_, _, err := archive.Import(t.Context(), store, strings.NewReader(text))
+		rt.Must(t, err)
+		rt.Equal(t, "items", rt.Everything(t, store), want)
+	}
 }
 
 func TestBadFileChangesNothing(t *testing.T) {

@@ -2,6 +2,7 @@ package recalltest
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -66,10 +67,10 @@ var (
 
 func pick[V any](random *rand.Rand, from []V) V { return from[random.IntN(len(from))] }
 
+var seed = flag.Uint64("recall.seed", 1, "chooses the teams, keys and calls that test the boundaries")
+
 func testBoundaries(t *testing.T, a, b *Replica) {
-	seed := rand.Uint64()
-	t.Logf("seed %d", seed)
-	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), replicas: []*Replica{a, b}, outcomes: map[string]int{}}
+	w := &world{T: t, random: rand.New(rand.NewPCG(*seed, 0)), replicas: []*Replica{a, b}, outcomes: map[string]int{}}
 	for range 30 {
 		grant := recall.Grant{Bounds: recall.Bounds{Team: pick(w.random, teamNames), Project: pick(w.random, projectNames)}, Scopes: pick(w.random, scopeSets)}
 		w.holders = append(w.holders, &holder{Client: a.Client(t, grant.Team, grant.Project, grant.Scopes...), Grant: grant})
@@ -134,6 +135,11 @@ func (w *world) read(h *holder) {
 		}
 	}
 	Equal(w, "what was read", IDs(answer.Observations), want)
+	for _, known := range answer.KnownProjects {
+		Equal(w, "a suggested project is the caller's", slices.ContainsFunc(w.stored, func(o recall.Observation) bool {
+			return o.Project == known && h.reaches(o.Team, o.Project)
+		}), true)
+	}
 	if way != "rest" {
 		Equal(w, "a tool error", answer.Code != "", status != 200)
 		status = h.status(recall.Read, 200)

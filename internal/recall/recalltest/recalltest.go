@@ -127,6 +127,7 @@ type Answer struct {
 	Truncated     bool
 	Observations  []recall.Observation
 	Projects      []string
+	KnownProjects []string
 }
 
 // Try sends body, a reader, a string or a value for JSON. Headers are names and values in turn.

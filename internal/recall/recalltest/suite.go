@@ -108,6 +108,11 @@ func testProjects(t *testing.T, a, b *Replica) {
 	Equal(t, "a team's", team.At(b).Do(t, 200, "GET", "/v1/projects", nil).Projects, []string{"Zoo", "api", "web", "é"})
 	Equal(t, "a bound key's", a.Client(t, "team", "api").Do(t, 200, "GET", "/v1/projects", nil).Projects, []string{"api"})
 	Equal(t, "by MCP", team.Call(t, "modern", "search", Object{"query": "x", "projectId": " "}).Body, `projectId is missing; this key's projects are "Zoo", "api", "web", "é"`)
+	for _, way := range Ways {
+		Equal(t, "after a wrong guess", team.Call(t, way, "search", Object{"query": "x", "projectId": "Web"}).KnownProjects, []string{"Zoo", "api", "web", "é"})
+		Equal(t, "after a search without a match", team.Call(t, way, "search", Object{"query": "y", "projectId": "web"}).KnownProjects, nil)
+		Equal(t, "to a bound key", a.Client(t, "team", "new").Call(t, way, "recent", nil).KnownProjects, nil)
+	}
 }
 
 func (c Client) issue(t T, args Object) Client {

@@ -69,6 +69,7 @@ type recalled struct {
 	Observations []recall.Observation `json:"observations"`
 	Context      *string              `json:"context,omitempty"`
 	Truncated    *bool                `json:"truncated,omitempty"`
+	Projects     []string             `json:"knownProjects,omitempty"`
 }
 
 // call runs in the request's own context. The SDK's has no deadline, and in older protocols no end.
@@ -80,6 +81,9 @@ func (s *Server) call(r *request, t tool, body []byte) (recalled, error) {
 	}
 	found, err := s.service.Recall(r.work, r.caller, recall.Question{Action: t.action, Project: args.Project, Query: args.Query, Limit: t.limit.of(args.Limit)})
 	result := recalled{Observations: found}
+	if err == nil && len(found) == 0 {
+		result.Projects, err = s.service.Alternatives(r.work, r.caller, args.Project)
+	}
 	if t.action == recall.ActionContext {
 		text, truncated := recall.Pack(found, contextBudget.of(args.MaxBytes))
 		result.Context, result.Truncated = &text, &truncated
@@ -105,6 +109,9 @@ func (t tool) definition() *mcp.Tool {
 		Required: []string{"id", "teamId", "projectId", "serverSessionId", "kind", "content", "metadata", "createdAtEpoch", "updatedAtEpoch"},
 	}
 	output := &jsonschema.Schema{Type: "object", Properties: properties{"observations": {Type: "array", Items: observation}}, Required: []string{"observations"}}
+	output.Properties["knownProjects"] = &jsonschema.Schema{
+		Type: "array", Items: &jsonschema.Schema{Type: "string"}, Description: "Present if projectId holds nothing at all: the projects that do.",
+	}
 	if t.action != recall.ActionRecent {
 		input.Properties["query"] = &jsonschema.Schema{Type: "string", Description: `A few words, which must all occur in some form. Also takes "a phrase", one or other, and -word.`}
 		input.Required = []string{"query"}
