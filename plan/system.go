@@ -110,6 +110,10 @@ func (sp *sitePlanner) warnOfExclusion(edit *Edit) {
 // as the running system names it, and with nothing that only the applying user has.
 func (e *Encoder) forEveryUser(server *spec.Server) (*spec.Server, error) {
 	h, shared := e.Host, *server
+	if server.PluginFiles != nil {
+		return nil, NotForEveryUser.Errorf("%s runs from its plugin's files, which are private to each user", server.Name).
+			WithHint("apply the plugin at user scope, or leave this client out of its clients")
+	}
 	for _, text := range literals(&shared.Definition) {
 		if h.Home != "/" && (strings.HasSuffix(text, h.Home) && startsPath(text, h.Home) || startsPath(text, h.Home+string(filepath.Separator))) {
 			return nil, NotForEveryUser.Errorf("%s names %s, which is one user's home", server.Name, h.Home).

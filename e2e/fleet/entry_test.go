@@ -12,7 +12,7 @@ import (
 )
 
 // starts runs a bridged entry in one of Claude Code's files as a client would, and calls its tool.
-func starts(t *testing.T, as account, file, name string) (command string) {
+func starts(t *testing.T, as account, file, name string, env ...string) (command string) {
 	t.Helper()
 	var config struct {
 		Servers map[string]struct {
@@ -27,7 +27,7 @@ func starts(t *testing.T, as account, file, name string) (command string) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	transport := &mcp.CommandTransport{Command: as.command(entry.Command, entry.Args...)}
+	transport := &mcp.CommandTransport{Command: with(as.command(entry.Command, entry.Args...), env...)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(ctx, transport, nil)
 	must(t, err)
 	defer session.Close()
