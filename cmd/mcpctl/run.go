@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"path/filepath"
 
 	"mcpctl/bridge"
 	"mcpctl/bridge/oauth"
@@ -10,6 +11,7 @@ import (
 	"mcpctl/internal/fault"
 	"mcpctl/internal/launch"
 	"mcpctl/internal/terminal"
+	"mcpctl/internal/workspace"
 	"mcpctl/spec"
 )
 
@@ -47,6 +49,10 @@ func (c *runCommand) prepare(ctx context.Context, a *app) (*launch.Server, error
 		return nil, err
 	}
 	launcher.ForClient, launcher.Stderr, launcher.Browser = true, os.Stderr, oauth.SystemBrowser(a.host, launcher.Environ)
+	// Only the records that lie beside the installs say which are in use.
+	if launcher.StateDir == a.host.StateDir() {
+		launcher.AfterInstall = func() { workspace.CleanInstalls(a.host, definition.Dir) }
+	}
 	return launcher.Prepare(ctx, c.Name, definition)
 }
 
@@ -64,5 +70,9 @@ func (c *runCommand) definition(a *app) (launch.Launcher, *spec.Definition, erro
 	cwd, _ := os.Getwd() // Only a project's definition needs it, and is then reported missing.
 	call := definitions.Call{Name: c.Name, Digest: c.Digest, StateDir: c.StateDir, Project: c.Project}
 	definition, err := definitions.Load(call, launcher.StateDir, cwd)
+	// A client may not pass XDG_STATE_HOME on, and the installs are where the definition is.
+	if c.StateDir != "" && c.StateDir != filepath.Join(a.host.Root, a.host.SystemStateDir()) {
+		launcher.StateDir = c.StateDir
+	}
 	return launcher, definition, err
 }

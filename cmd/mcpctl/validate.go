@@ -31,6 +31,7 @@ func (validateCommand) Run(a *app) error {
 		return err
 	}
 	failures := append([]plan.Failure{}, plan.Check(w.Spec, a.host)...)
+	failures = append(failures, w.BadRequests()...)
 	result := validateResult{plan.FormatVersion, len(failures) == 0, w.Spec.Path, len(w.Spec.Servers), len(w.Spec.Targets), failures, w.Warnings()}
 	a.printer(os.Stderr).Problems(os.Stderr, result.Warnings, result.Failures)
 	if a.wantsJSON() {

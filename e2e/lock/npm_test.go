@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"mcpctl/internal/definitions"
+	"mcpctl/internal/host"
 	"mcpctl/internal/registry/registrytest"
 	"mcpctl/internal/testenv"
 )
@@ -48,7 +50,8 @@ func TestNPM(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *index, project){
 			"SameBytesInTwoHomes": sameBytes, "NewerDependencyIsNotInstalled": newerDependency, "WrongTarballIsRefused": wrongTarball,
 			"CheckAndBadAnswers": checkAndBadAnswers, "ClientsShareOneInstall": oneInstall, "UnusedInstallsGo": unusedInstalls,
-			"ProjectClone": projectClone, "FromTheMCPRegistry": fromRegistry,
+			"ProjectClone": projectClone, "MovedStateFolder": movedState, "SystemScope": systemScope,
+			"FromTheMCPRegistry": fromRegistry,
 		} {
 			t.Run(name, func(t *testing.T) {
 				registry := npmIndex(t)
@@ -182,9 +185,12 @@ func unusedInstalls(t *testing.T, registry *index, p project) {
 }
 
 func projectClone(t *testing.T, registry *index, p project) {
+	colleague := p.clone(registry.npmEnv())
 	startInClone := func(want string) {
 		t.Helper()
-		contains(t, p.clone(registry.npmEnv()).exits(0, strings.Join(p.entry("work/.mcp.json", "app")[1:], " ")), want)
+		must(t, os.RemoveAll(colleague.Work))
+		must(t, os.CopyFS(colleague.Work, os.DirFS(p.Work)))
+		colleague.exits(0, strings.Join(p.entry("work/.mcp.json", "app")[1:], " "), want)
 	}
 	p.Write("work/mcp.hcl", `scope = "project"`+npmSpec)
 	p.Mcpctl("lock")
@@ -197,6 +203,39 @@ func projectClone(t *testing.T, registry *index, p project) {
 	if trees, err := os.ReadDir(p.Work + "/.mcpctl/trees"); len(trees) != 1 {
 		t.Fatalf("want one tree: %v %v", trees, err)
 	}
+	if installs := colleague.installed("files-*"); len(installs) != 1 {
+		t.Fatalf("the old install stayed with someone who never applies: %q", installs)
+	}
+}
+
+func movedState(t *testing.T, registry *index, p project) {
+	clients := p.Env
+	p.Env = append(p.Env, "XDG_STATE_HOME="+p.Dir+"/moved")
+	p.Mcpctl("lock")
+	p.Mcpctl("apply", "-y")
+	p.Env = clients
+	registry.answer(http.StatusNotFound)
+	contains(t, p.start("app"), "app 1.0.0 with dep")
+}
+
+// systemScope starts the server as a user who cannot read the spec. The system is a scratch folder.
+func systemScope(t *testing.T, registry *index, p project) {
+	root := t.TempDir()
+	p.Write("work/mcp.hcl", `scope = "system"`+strings.Replace(npmSpec, "claude", "codex", 1))
+	p.Mcpctl("lock")
+	p.Mcpctl("apply", "-y", "--root", root)
+	if installs := p.installed("files-*"); len(installs) > 0 {
+		t.Fatalf("the administrator got an install: %q", installs)
+	}
+	var digest string
+	system := root + host.Host{OS: "linux"}.SystemStateDir()
+	stored, err := os.ReadFile(system + "/definitions.jsonl")
+	must(t, err)
+	for line := range strings.Lines(string(stored)) {
+		digest = definitions.Stored(strings.TrimSpace(line)).Digest()
+	}
+	must(t, os.RemoveAll(p.Work))
+	newProject(t, p.binary, "", registry.npmEnv()).exits(0, "run app --digest "+digest+" --root "+root+" --state-dir "+system, "app 1.0.0 with dep")
 }
 
 func fromRegistry(t *testing.T, _ *index, p project) {

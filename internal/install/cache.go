@@ -46,6 +46,8 @@ type Cache struct {
 	StateDir string
 	// Log is told when an install starts. Nil discards that.
 	Log io.Writer
+	// AfterInstall, if set, is called when this process has added an install.
+	AfterInstall func()
 }
 
 // Source says where a package's tree can be read if the cache has no copy.
@@ -104,9 +106,6 @@ func (c Cache) open(pkg spec.Package, source Source) (*Installed, error) {
 	if !lockfile.Digest(pkg.Tree).Valid() {
 		return nil, lockfile.Stale.Errorf("%s = %q is not in %s", pkg.Ecosystem, pkg.Request, lockfile.Name).WithHint("run mcpctl lock")
 	}
-	if !c.IsOwn() {
-		return nil, upstream.Failed.Errorf("root does not install packages in another user's home").WithHint("run this as that user")
-	}
 	installed := &Installed{folder: c.folder(pkg)}
 	for installed.use == nil {
 		if _, err := safefile.MakeDirs(installed.folder, 0o700); err != nil {
@@ -118,7 +117,7 @@ func (c Cache) open(pkg spec.Package, source Source) (*Installed, error) {
 			return nil, err
 		}
 	}
-	noteReferrer(installed.folder, pkg, source, safefile.Private)
+	noteReferrer(installed.folder, pkg, source)
 	return installed, nil
 }
 
@@ -171,7 +170,10 @@ func (c Cache) build(ctx context.Context, installed *Installed, pkg spec.Package
 	if err != nil {
 		return err
 	}
-	return safefile.Write(installed.path(readyFile), content, safefile.Private)
+	if err = safefile.Write(installed.path(readyFile), content, safefile.Private); err == nil && c.AfterInstall != nil {
+		c.AfterInstall()
+	}
+	return err
 }
 
 // removeInstall removes the install and every earlier attempt, and keeps the tree.

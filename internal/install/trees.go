@@ -11,16 +11,14 @@ import (
 	"mcpctl/spec"
 )
 
-// Keep copies a bound package's tree into the cache, so that it can be installed later whatever
-// becomes of the spec's folder. It may be called for another user's cache, or for the system's.
-func (c Cache) Keep(pkg spec.Package, source Source, mode fs.FileMode) error {
-	noteReferrer(c.folder(pkg), pkg, source, mode)
-	_, err := c.tree(pkg, source, mode)
+// Share copies a bound package's tree into the system's state folder, so that every user can
+// install it, whoever can read the spec's folder.
+func (c Cache) Share(pkg spec.Package, source Source) error {
+	_, err := c.system().tree(pkg, source, safefile.Shared)
 	return err
 }
 
-// System is the cache in the system's state folder. It holds only trees, for every user to read.
-func (c Cache) System() Cache {
+func (c Cache) system() Cache {
 	c.StateDir = filepath.Join(c.Host.Root, c.Host.SystemStateDir())
 	return c
 }
@@ -31,10 +29,10 @@ func treePart(pkg spec.Package) lockfile.Part {
 
 // noteReferrer records which lock has the tree. Without the note the package still starts, and at
 // worst is installed again later.
-func noteReferrer(folder string, pkg spec.Package, source Source, mode fs.FileMode) {
+func noteReferrer(folder string, pkg spec.Package, source Source) {
 	note := filepath.Join(folder, referrerPrefix+lockfile.Sum([]byte(source.SpecDir)).Hex()[:16])
 	if _, err := os.Stat(note); err != nil && source.SpecDir != "" {
-		_ = safefile.Write(note, []byte(filepath.Join(source.SpecDir, treePart(pkg).Path())), mode)
+		_ = safefile.Write(note, []byte(filepath.Join(source.SpecDir, treePart(pkg).Path())), safefile.Private)
 	}
 }
 
@@ -44,7 +42,7 @@ func (c Cache) tree(pkg spec.Package, source Source, mode fs.FileMode) ([]byte, 
 	if err == nil {
 		return content, nil
 	}
-	if content, err = c.System().keptTree(pkg); err != nil && source.Read != nil {
+	if content, err = c.system().keptTree(pkg); err != nil && source.Read != nil {
 		content, err = treePart(pkg).Read(source.Read)
 	}
 	if err != nil && source.SpecDir != "" {

@@ -41,6 +41,8 @@ type Launcher struct {
 	Stderr io.Writer
 	// Trees, if set, reads the dependency trees that are not in a definition's folder.
 	Trees lockfile.ReadFile
+	// AfterInstall, if set, is called when a package had to be installed.
+	AfterInstall func()
 }
 
 // New returns a Launcher for this process, with mcpctl as the client and no browser.

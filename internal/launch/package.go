@@ -12,7 +12,7 @@ import (
 
 // Installs is the cache that locked packages start from.
 func (l Launcher) Installs() install.Cache {
-	return install.Cache{Machine: upstream.Machine{Host: l.Host, Environ: l.Environ}, StateDir: l.StateDir, Log: l.Stderr}
+	return install.Cache{Machine: upstream.Machine{Host: l.Host, Environ: l.Environ}, StateDir: l.StateDir, Log: l.Stderr, AfterInstall: l.AfterInstall}
 }
 
 // packageCommand returns the argv and environment that start definition.Package, installing it

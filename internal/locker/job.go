@@ -122,6 +122,9 @@ func pinnedBefore[Entry any](table map[string]Entry, use lockfile.Use, fits func
 
 // pinPackage reports false if a check finds that there is no entry.
 func (j *job) pinPackage(ctx context.Context, use lockfile.Use, wanted spec.Package) (lockfile.Package, bool, error) {
+	if _, err := lockfile.ParseRequest(wanted.Ecosystem, wanted.Request); err != nil {
+		return lockfile.Package{}, false, err
+	}
 	old, pinned := pinnedBefore(j.old.Packages, use, func(p lockfile.Package) bool { return p.Ecosystem == wanted.Ecosystem && p.Request == wanted.Request })
 	var tree []byte
 	var treeErr error
@@ -130,9 +133,8 @@ func (j *job) pinPackage(ctx context.Context, use lockfile.Use, wanted spec.Pack
 	}
 	switch {
 	case j.Check && !pinned:
-		_, err := lockfile.ParseRequest(wanted.Ecosystem, wanted.Request)
 		j.problem(use.Key, Unlocked, "%s = %q is not locked", wanted.Ecosystem, wanted.Request)
-		return old, false, err
+		return old, false, nil
 	case j.Check && treeErr != nil:
 		j.problem(use.Key, Unlocked, "%v", treeErr)
 		return old, true, nil

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"mcpctl/spec"
 )
 
@@ -87,7 +90,9 @@ func (p Part) Read(read ReadFile) ([]byte, error) {
 
 // normalize undoes what a checkout or an editor does to a text file.
 func normalize(content []byte) []byte {
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content); err == nil {
+		content = decoded
+	}
 	if bytes.IndexByte(content, '\r') >= 0 {
 		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	}

@@ -9,16 +9,17 @@ import (
 
 	"mcpctl/internal/definitions"
 	"mcpctl/internal/history"
+	"mcpctl/internal/host"
 	"mcpctl/internal/install"
+	"mcpctl/internal/launch"
 	"mcpctl/internal/lockfile"
-	"mcpctl/internal/safefile"
 	"mcpctl/plan"
 	"mcpctl/spec"
 )
 
 const maxParallelInstalls = 4
 
-func (w *Workspace) installs() install.Cache { return w.Launcher().Installs() }
+func (w *Workspace) installs() install.Cache { return launch.New(w.Host, launch.Self()).Installs() }
 
 // packaged is a locked package that a client is to start.
 type packaged struct {
@@ -78,14 +79,11 @@ func selects(filter plan.Filter, target spec.Target, server *spec.Server) bool {
 		(len(filter.Clients) == 0 || slices.Contains(filter.Clients, target.ID) || slices.Contains(filter.Clients, target.Type))
 }
 
-// install leaves only the tree where other users will start the package, as each has their own install.
+// install leaves only the tree of a system-wide server, as each user has their own install.
 func (w *Workspace) install(ctx context.Context, p packaged) error {
 	cache, pkg, source := w.installs(), *p.server.Package, install.Source{SpecDir: w.Spec.Dir}
-	switch {
-	case p.system:
-		return cache.System().Keep(pkg, source, safefile.Shared)
-	case !cache.IsOwn():
-		return cache.Keep(pkg, source, safefile.Private)
+	if p.system {
+		return cache.Share(pkg, source)
 	}
 	installed, err := cache.Ensure(ctx, pkg, source)
 	if err == nil {
@@ -123,13 +121,20 @@ func (w *Workspace) CleanUp(records *plan.Records) {
 }
 
 func (w *Workspace) cleanInstalls(records *plan.Records) {
-	if cache := w.installs(); cache.IsOwn() {
-		_ = cache.Clean(func() (named install.References, err error) {
-			named.Live = digests(appliedTrees(records, spec.User, spec.Project, spec.System))
-			past, err := pastTrees(records)
-			named.Past = digests(past)
-			return named, err
-		})
+	_ = w.installs().Clean(func() (named install.References, err error) {
+		named.Live = digests(appliedTrees(records, spec.User, spec.Project, spec.System))
+		past, err := pastTrees(records)
+		named.Past = digests(past)
+		return named, err
+	})
+}
+
+// CleanInstalls is for those who never apply, and get new versions by pulling a project or from
+// their administrator. dir is the spec's folder.
+func CleanInstalls(h host.Host, dir string) {
+	w := at(h, dir)
+	if records, err := w.Records(); err == nil {
+		w.cleanInstalls(records)
 	}
 }
 
