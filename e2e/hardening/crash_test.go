@@ -1,0 +1,158 @@
+//go:build e2e && linux
+
+package hardening
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"mcpctl/e2e/probe"
+	"mcpctl/e2e/realclient"
+	"mcpctl/internal/testenv"
+)
+
+var kills = flag.Int("kills", 100, "how often to kill each command")
+
+var usersFiles = map[string]string{
+	".claude.json":            "{\n  \"mcpServers\": {\n    \"mine\": {\"command\": \"mine\"}\n  }\n}\n",
+	".codex/config.toml":      "# why\n[mcp_servers.mine]\ncommand = \"mine\"\n",
+	".hermes/config.yaml":     "model: m # why\n",
+	".openclaw/openclaw.json": "{ port: 1, }\n",
+}
+
+// flip is a command that moves a home between two states, by --var v=0 and --var v=1.
+type flip struct {
+	name, spec string
+	command    []string
+	// except is what may differ between two runs.
+	except []string
+}
+
+func flips(t *testing.T) []flip {
+	clients := `clients = ["claude", "codex", "hermes", "openclaw", "cursor"]` + "\nvariable \"v\" {}\n"
+	return []flip{{"apply", clients + `
+server "same" { command = "same" }
+server "changed" { command = "v${var.v}" }
+server "bridged" {
+  command = "v${var.v}"
+  launch  = "bridge"
+}
+server "sometimes" {
+  command = "sometimes"
+  enabled = var.v == "1"
+}
+`, []string{"apply", "-y"}, []string{".local/"}}, {"lock", clients + fmt.Sprintf(`
+server "same" {
+  url = %q
+  tools { pin = var.v == "1" }
+}
+server "other" {
+  url = %[1]q
+  tools { pin = var.v == "0" }
+}
+`, probe.NewHTTP(t).URL), []string{"lock", "-y"}, []string{".local/"}}}
+}
+
+// start brings a home to state 0, and returns both states and how long a flip takes.
+func (f flip) start(t *testing.T, home *realclient.Home) (states [2]map[string]string, took time.Duration) {
+	for name, text := range usersFiles {
+		home.Write(name, text)
+	}
+	home.Write("work/mcp.hcl", f.spec)
+	home.Mcpctl(f.args(0)...)
+	for _, v := range []int{1, 0} {
+		started := time.Now()
+		home.Mcpctl(f.args(v)...)
+		took, states[v] = time.Since(started), files(t, home, f.except...)
+	}
+	return states, took
+}
+
+func (f flip) args(v int) []string {
+	return append([]string{"--var", fmt.Sprint("v=", v)}, f.command...)
+}
+
+// check finds every file whole, and then runs the command again towards either state.
+func (f flip) check(t *testing.T, home *realclient.Home, states [2]map[string]string, next int) {
+	t.Helper()
+	found := files(t, home, f.except...)
+	for name, text := range states[0] {
+		if other, inBoth := states[1][name]; inBoth && found[name] != text && found[name] != other {
+			t.Fatalf("%s is neither old nor new:\n%s", name, found[name])
+		}
+	}
+	home.Mcpctl(f.args(next)...)
+	sameFiles(t, "after the next run", states[next], files(t, home, f.except...))
+}
+
+func (f flip) finish(t *testing.T, home *realclient.Home) {
+	t.Helper()
+	home.Mcpctl("history")
+	home.Mcpctl("destroy", "-y", "--var", "v=0")
+	sameFiles(t, "after destroy", usersFiles, files(t, home, ".local/", "work/"))
+}
+
+func TestKill(t *testing.T) {
+	binary := testenv.Build(t, "cmd/mcpctl")
+	for _, f := range flips(t) {
+		t.Run(f.name, func(t *testing.T) {
+			home, random := realclient.NewHome(t, binary), rand.New(rand.NewPCG(1, 2))
+			states, took := f.start(t, home)
+			for killed, v := 0, 0; killed < *kills; {
+				cmd := home.Command(binary, f.args(1-v)...)
+				must(t, cmd.Start())
+				time.Sleep(time.Duration(random.Int64N(int64(took))))
+				must(t, cmd.Process.Kill())
+				if cmd.Wait() != nil {
+					killed++
+					took += took / 50 // Stay near the length of a run, however busy the machine is.
+				} else {
+					took -= took / 10
+				}
+				v = random.IntN(2)
+				f.check(t, home, states, v)
+			}
+			f.finish(t, home)
+		})
+	}
+}
+
+// TestFullDisk leaves room for one more page on each round, until the command gets through.
+func TestFullDisk(t *testing.T) {
+	testenv.Node(t)
+	testenv.Offline(t, func() {
+		binary := testenv.Build(t, "cmd/mcpctl")
+		for _, f := range flips(t) {
+			t.Run(f.name, func(t *testing.T) {
+				home := realclient.NewHome(t, binary)
+				must(t, syscall.Mount("tmpfs", home.Dir, "tmpfs", 0, "size=2m"))
+				defer func() { must(t, syscall.Unmount(home.Dir, syscall.MNT_DETACH)) }()
+				states, _ := f.start(t, home)
+				for pages := 0; ; pages++ {
+					var disk syscall.Statfs_t
+					must(t, syscall.Statfs(home.Dir, &disk))
+					filler := filepath.Join(home.Dir, "filler")
+					must(t, os.WriteFile(filler, make([]byte, (int64(disk.Bavail)-int64(pages))*disk.Bsize), 0o600))
+					out, err := home.Command(binary, f.args(1)...).CombinedOutput()
+					must(t, os.Remove(filler))
+					if (err == nil) == strings.Contains(string(out), "no space left") || err == nil && pages == 0 {
+						t.Fatalf("with %d pages free: %v\n%s", pages, err, out)
+					}
+					f.check(t, home, states, 1)
+					f.check(t, home, states, 0)
+					if err == nil {
+						break
+					}
+				}
+				f.finish(t, home)
+			})
+		}
+	})
+}
