@@ -71,7 +71,8 @@ type run struct {
 // error means that no client's file was touched.
 func Run(ctx context.Context, p *plan.Plan, options Options) (*plan.Plan, error) {
 	// A rollback with nothing left to do is still recorded, so that the next one goes further back.
-	if p.Idle() && (options.Undoes == 0 || options.undoesPart(p)) {
+	idle := p.Idle() && (options.Undoes == 0 || options.undoesPart(p))
+	if idle && !hasLeftovers(p.Actual.Places) {
 		return p, nil
 	}
 	unlock, err := lockState(ctx, p)
@@ -79,6 +80,9 @@ func Run(ctx context.Context, p *plan.Plan, options Options) (*plan.Plan, error)
 		return nil, err
 	}
 	defer unlock()
+	if sweepLeftovers(p.Actual.Places); idle {
+		return p, nil
+	}
 	// A person may have taken a long time to say yes.
 	if options.Reviewed || p.Actual.Stale() {
 		fresh, err := options.Replan()
@@ -93,7 +97,12 @@ func Run(ctx context.Context, p *plan.Plan, options Options) (*plan.Plan, error)
 
 	r := &run{Options: options, plan: p}
 	r.prepare()
-	if err := r.announce(); err != nil {
+	withdrawNote, err := r.noteStaging()
+	defer withdrawNote()
+	if err == nil {
+		err = r.announce()
+	}
+	if err != nil {
 		for _, job := range r.files {
 			job.discard()
 		}

@@ -85,7 +85,6 @@ func (job *fileJob) stage() {
 	if job.err != nil || !job.Writes() || job.deletes() || job.CLI() != nil {
 		return
 	}
-	safefile.Sweep(job.File.Resolved)
 	err := job.run.reach(stageFile, job.File.Path)
 	if err == nil {
 		job.staged, err = safefile.Stage(job.File.Path, job.result.Bytes, state.Mode(job.Target.Scope))

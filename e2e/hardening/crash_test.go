@@ -3,6 +3,7 @@
 package hardening
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -116,6 +117,8 @@ func TestKill(t *testing.T) {
 				} else {
 					took -= took / 10
 				}
+				// A client's lock that the kill left behind takes seconds to go stale.
+				must(t, errors.Join(os.RemoveAll(home.Dir+"/.claude.json.lock"), os.RemoveAll(home.Dir+"/.openclaw/openclaw.json.lock")))
 				v = random.IntN(2)
 				f.check(t, home, states, v)
 			}

@@ -50,6 +50,11 @@ func (l *Lock) Save(dir string, keep ...Part) error {
 		return NotSaved.Errorf("cannot write %s: %w", Name, err)
 	}
 	l.Prune(dir, keep...)
+	// What a killed run had staged would be committed with the rest.
+	safefile.Sweep(filepath.Join(dir, Name))
+	for _, kind := range []Kind{NPMTree, manifests, snapshots} {
+		safefile.SweepFolder(filepath.Join(dir, filepath.FromSlash(kind.folder)))
+	}
 	return nil
 }
 

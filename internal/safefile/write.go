@@ -99,14 +99,18 @@ func (s *Staged) Discard() { _ = os.Remove(s.temp) }
 // Sweep removes what a killed process had staged for path. The caller must hold a lock that
 // keeps other mcpctl processes from writing path.
 func Sweep(path string) {
-	target, err := Resolve(path)
-	if err != nil {
-		return
+	if target, err := Resolve(path); err == nil {
+		sweep(filepath.Dir(target), stagedPrefix(target))
 	}
-	dir := filepath.Dir(target)
+}
+
+// SweepFolder is Sweep for every file in dir. A write that is under way there fails, and loses nothing.
+func SweepFolder(dir string) { sweep(dir, "") }
+
+func sweep(dir, prefix string) {
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
-		if name := filepath.Join(dir, file.Name()); strings.HasPrefix(name, stagedPrefix(target)) && strings.HasSuffix(name, stagedSuffix) {
+		if name := filepath.Join(dir, file.Name()); strings.HasPrefix(name, prefix) && strings.HasSuffix(name, stagedSuffix) {
 			_ = os.Remove(name)
 		}
 	}
