@@ -65,6 +65,8 @@ func (c *lockCommand) print(a *app, result *locker.Result) (err error) {
 		err = printJSON(result)
 	case c.Markdown:
 		_, err = fmt.Print(result.Markdown())
+	case !c.Check && result.Breaking() && !c.AutoApprove && terminal.Is(os.Stdout):
+		_, err = fmt.Println(result.Outcome()) // The changes stand above the question.
 	default:
 		_, err = fmt.Print(result.Text(), result.Outcome(), "\n")
 	}
