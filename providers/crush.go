@@ -19,10 +19,10 @@ var crush = Provider{
 		Project:  []string{".crush.json", "crush.json"},
 		Commands: []string{"crush"},
 	},
-	// Its timeout limits the connection, not a tool call.
+	// Its timeout limits the connection, not a tool call. Older releases ignore enabled_tools.
 	Entry: Shape{
-		Forms: []Form{{spec.Stdio, "stdio", ""}, {spec.HTTP, "http", "url"}, {spec.SSE, "sse", "url"}},
-		Allow: []string{"enabled_tools"}, Deny: []string{"disabled_tools"},
+		Forms:       []Form{{spec.Stdio, "stdio", ""}, {spec.HTTP, "http", "url"}, {spec.SSE, "sse", "url"}},
+		Deny:        []string{"disabled_tools"},
 		Credentials: []string{"oauth_client_id", "oauth_client_secret", "oauth_callback_port", "oauth_token"},
 	},
 	// It reads each string as a shell reads a here-document, and runs the commands in it.
