@@ -39,3 +39,19 @@ func (d *Definition) Copy() Definition {
 	}
 	return own
 }
+
+// Secrets lists the names of the secrets that s and its overrides refer to, sorted.
+func (s *Server) Secrets() (names []string) {
+	for text := range s.Texts() {
+		for _, part := range *text {
+			if part.Secret != nil {
+				names = append(names, part.Secret.Name)
+			}
+		}
+	}
+	for _, override := range s.Overrides {
+		names = append(names, override.Secrets()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

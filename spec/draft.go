@@ -194,10 +194,10 @@ func plainString(expression hclsyntax.Expression) string {
 // Prepend puts text at the start of the main file.
 func (d *Draft) Prepend(text string) { d.files[0].splice(0, 0, text) }
 
-// Append adds blocks at the end of the main file, each after an empty line.
-func (d *Draft) Append(blocks ...Block) {
+// Append adds blocks at the end of the main file, each after an empty line, and returns their source.
+func (d *Draft) Append(blocks ...Block) string {
 	if len(blocks) == 0 {
-		return
+		return ""
 	}
 	var out strings.Builder
 	for _, block := range blocks {
@@ -211,6 +211,7 @@ func (d *Draft) Append(blocks ...Block) {
 		text = "\n" + strings.TrimSuffix(text, "\n")
 	}
 	f.splice(len(f.text), len(f.text), text)
+	return out.String()[1:]
 }
 
 // Remove takes a block out, and reports whether it was there. Comments around it stay.

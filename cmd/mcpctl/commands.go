@@ -34,6 +34,8 @@ func commands() []command {
 		{"lock", converge, "Pin versions, dependencies and tools in mcp.lock.", of[lockCommand]},
 
 		{"search", write, "Find servers in the MCP Registry.", of[searchCommand]},
+		{"init", write, "Write a new mcp.hcl.", of[initCommand]},
+		{"import", write, "Take over the servers that the clients already hold.", of[importCommand]},
 		{"add", write, "Add a server to the spec.", of[addCommand]},
 		{"remove", write, "Remove a server or a plugin from the spec.", of[removeCommand]},
 		{"fmt", write, "Lay the spec out in the usual style.", of[fmtCommand]},
@@ -43,6 +45,7 @@ func commands() []command {
 		{"show", inspect, "Show one server in every client that holds it.", of[showCommand]},
 		{"doctor", inspect, "Check that each configured server starts and answers.", of[doctorCommand]},
 		{"clients", inspect, "List the supported clients and their files.", of[clientsCommand]},
+		{"completion", inspect, "Print the completion script for a shell.", of[completionCommand]},
 		{"version", inspect, "Print the version.", of[versionCommand]},
 
 		{"run", use, "Start a server, or bridge to one, for a client on stdio.", of[runCommand]},

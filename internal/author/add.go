@@ -42,11 +42,7 @@ func (e *Editor) AddServer(server *spec.Server) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	var blocks []spec.Block
-	for _, secret := range e.Vault.Added() {
-		blocks = append(blocks, secret.Block())
-	}
-	return e.AddBlock(server.Clients, append(blocks, e.Writer().Server(own))...)
+	return e.AddBlock(server.Clients, append(e.Vault.Blocks(), e.Writer().Server(own))...)
 }
 
 // Conceal returns server with its plaintext secrets in the vault, or says why a spec cannot hold it.
@@ -76,17 +72,17 @@ func (e *Editor) AddBlock(clients []string, blocks ...spec.Block) (*Change, erro
 		return nil, Exists.Errorf("the spec already has a %s %q", kind, name).WithHint("choose another name, edit the block, or run `mcpctl remove %s` first", name)
 	}
 	change := &Change{Changed: true, Added: true, Servers: []string{name}}
-	if err := e.Reach(clients, change); err != nil {
+	if err := e.Reach(Header{Clients: Detected}, clients, change); err != nil {
 		return nil, err
 	}
 	e.Draft.Append(blocks...)
 	return change, e.Check()
 }
 
-// Reach starts a new spec for every detected client, and sees to it that these clients are targets.
-func (e *Editor) Reach(clients []string, change *Change) error {
+// Reach starts a new spec with header, and sees to it that these clients are targets.
+func (e *Editor) Reach(header Header, clients []string, change *Change) error {
 	if e.IsNew {
-		e.Start(Header{Clients: Detected})
+		e.Start(header)
 		if err := e.Check(); err != nil {
 			return err
 		}

@@ -163,11 +163,11 @@ func (e *Editor) Check() error {
 	return err
 }
 
-// Try evaluates blocks as a spec of their own.
-func (e *Editor) Try(blocks ...spec.Block) error {
-	var text []byte
-	for _, block := range blocks {
-		text = append(text, block.String()...)
+// Try evaluates a server without overrides as a spec of its own.
+func (e *Editor) Try(server *spec.Server) error {
+	text := []byte(e.Writer().Server(&spec.Server{Name: server.Name, Definition: server.Definition}).String())
+	for _, name := range server.Secrets() {
+		text = append(text, (&spec.Secret{Name: name, File: name}).Block().String()...)
 	}
 	_, err := e.Evaluate([]spec.Source{{Path: e.Spec.Path, Content: text}}, workspace.Options{Host: e.Host})
 	return err

@@ -47,26 +47,15 @@ func (e *Editor) Remove(name string) (*Change, error) {
 	if err := e.Check(); err != nil {
 		return nil, fault.From(err).WithHint("the spec still refers to %s there; nothing was changed", name)
 	}
-	for _, secret := range secretsOf(old) {
-		if !slices.ContainsFunc(e.Spec.Servers, func(s *spec.Server) bool { return slices.Contains(secretsOf(s), secret) }) {
+	if old == nil {
+		return change, nil
+	}
+	for _, secret := range old.Secrets() {
+		if !slices.ContainsFunc(e.Spec.Servers, func(s *spec.Server) bool { return slices.Contains(s.Secrets(), secret) }) {
 			change.warn("no other server uses the secret %s; its block and its value are kept", secret)
 		}
 	}
 	return change, nil
-}
-
-func secretsOf(server *spec.Server) (names []string) {
-	if server == nil {
-		return nil
-	}
-	for text := range server.Texts() {
-		for _, part := range *text {
-			if part.Secret != nil && !slices.Contains(names, part.Secret.Name) {
-				names = append(names, part.Secret.Name)
-			}
-		}
-	}
-	return names
 }
 
 // entryNames returns name, and for a plugin the names of its servers, which only the lock knows.

@@ -1,7 +1,7 @@
 package vault
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	"mcpctl/internal/fault"
@@ -60,14 +60,31 @@ func (v *Vault) replace(server string, text spec.Text, spans []span) spec.Text {
 			if start >= end || len(text) > 1 && !strings.ContainsFunc(part.Literal[start:end], isAlphanumeric) {
 				continue
 			}
-			secret := v.secretFor(server, cmp.Or(s.name, "token"), part.Literal[start:end])
-			out, done = out.Append(spec.Part{Literal: part.Literal[done:start]}, spec.Part{Secret: secret}), end
+			out, done = out.Append(spec.Part{Literal: part.Literal[done:start]}, v.reference(server, s.name, part.Literal[start:end])), end
 		}
 		offset += len(spec.Text{part}.String())
 		part.Literal = part.Literal[done:]
 		out = out.Append(part)
 	}
 	return out
+}
+
+func (v *Vault) reference(server, hint, value string) spec.Part {
+	switch {
+	case !v.ReadsExamples || !isExample(value):
+		return spec.Part{Secret: v.secretFor(server, hint, value)}
+	case spec.IsVariableName(hint) && hint == strings.ToUpper(hint):
+		return spec.Part{Env: hint}
+	default:
+		return spec.Part{Env: strings.ToUpper(strings.TrimLeft(secretName(server, hint), "0123456789"))}
+	}
+}
+
+// isExample recognises what a README has where the reader's token goes.
+func isExample(s string) bool {
+	s = strings.ToLower(s)
+	return countDigits(s) < 3 && slices.ContainsFunc([]string{"your", "<", "xxx", "...", "…", "here", "changeme", "replace", "insert", "example"},
+		func(sign string) bool { return strings.Contains(s, sign) })
 }
 
 // Reveal returns d with the values of its secrets in place, for comparing. It runs no command,

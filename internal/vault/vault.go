@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,6 +38,8 @@ type Vault struct {
 	Keyring keyring.Store
 	// Declared holds the spec's secret blocks, by name.
 	Declared map[string]*spec.Secret
+	// ReadsExamples makes a variable, and no secret, of a value such as YOUR_API_KEY.
+	ReadsExamples bool
 
 	added   []item
 	byValue map[[2]string]*spec.Secret
@@ -57,6 +60,23 @@ func (v *Vault) Added() []*spec.Secret {
 		added[i] = item.Secret
 	}
 	return added
+}
+
+// Blocks returns the blocks that declare Added.
+func (v *Vault) Blocks() (blocks []spec.Block) {
+	for _, item := range v.added {
+		blocks = append(blocks, item.Block())
+	}
+	return blocks
+}
+
+// KeepFor forgets the new secrets that none of servers uses. It comes after the last Extract.
+func (v *Vault) KeepFor(servers []*spec.Server) {
+	var used []string
+	for _, server := range servers {
+		used = append(used, server.Secrets()...)
+	}
+	v.added = slices.DeleteFunc(v.added, func(i item) bool { return !slices.Contains(used, i.Name) })
 }
 
 // secretFor returns the secret that is to hold a value, under the first name that is free or

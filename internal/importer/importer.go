@@ -1,0 +1,317 @@
+// Package importer turns the servers that clients hold, or that a snippet describes, into
+// blocks of a spec. What it cannot carry over exactly, it names and leaves alone.
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"mcpctl/apply"
+	"mcpctl/internal/author"
+	"mcpctl/internal/fault"
+	"mcpctl/internal/inventory"
+	"mcpctl/internal/parallel"
+	"mcpctl/internal/value"
+	"mcpctl/plan"
+	"mcpctl/spec"
+)
+
+// Options limit an import.
+type Options struct {
+	// Clients are added to the spec's targets. Empty means its targets, or every client if it has none.
+	Clients []string
+	Servers []string
+	// Header starts a new spec. Its clients are Clients, or else those with entries; an unset Scope follows the entries too.
+	Header author.Header
+}
+
+// Result is what an import did. Its JSON form holds no value of any entry.
+type Result struct {
+	FormatVersion int            `json:"format_version"`
+	File          string         `json:"file"`
+	Changed       bool           `json:"changed"`
+	Servers       []Server       `json:"servers"`
+	Secrets       []*spec.Secret `json:"secrets"`
+	Skipped       []Skipped      `json:"skipped"`
+	// Rewrites counts the entries that the next apply writes in another form.
+	Rewrites int `json:"rewrites"`
+	// HCL is the blocks that were added.
+	HCL      string         `json:"hcl"`
+	Warnings []plan.Warning `json:"warnings,omitempty"`
+	Failures []plan.Failure `json:"failures"`
+
+	// Read counts the files that could be read.
+	Read int `json:"-"`
+	// held is the entries to adopt, by file.
+	held map[string]value.Map
+}
+
+// Server is one imported server.
+type Server struct {
+	Name    string   `json:"name"`
+	Clients []string `json:"clients"`
+	// Declared is set if the spec already had it.
+	Declared bool `json:"already_declared,omitempty"`
+}
+
+// Skipped is an entry that stays unmanaged.
+type Skipped struct {
+	Client string `json:"client,omitempty"`
+	File   string `json:"file"`
+	Server string `json:"server"`
+	Reason string `json:"reason"`
+}
+
+// NewResult returns the result of importing nothing.
+func NewResult(file string) *Result {
+	return &Result{FormatVersion: plan.FormatVersion, File: file, Servers: []Server{}, Secrets: []*spec.Secret{}, Skipped: []Skipped{}, Failures: []plan.Failure{}}
+}
+
+func (r *Result) warn(server, format string, args ...any) {
+	if warning := (plan.Warning{Server: server, Message: fmt.Sprintf(format, args...)}); !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}
+
+// append adds the vault's secrets and then blocks to the draft.
+func (r *Result) append(e *author.Editor, blocks []spec.Block) {
+	r.Secrets = e.Vault.Added()
+	blocks = append(e.Vault.Blocks(), blocks...)
+	r.Changed, r.HCL = e.IsNew || len(blocks) > 0, e.Draft.Append(blocks...)
+}
+
+// candidate is one client's entry on its way into the spec.
+type candidate struct {
+	*inventory.Entry
+	// name is the block's, which differs from the entry's if that is not valid.
+	name string
+	// plain is the server with its secrets, and server the same as the spec is to have it.
+	plain  spec.Definition
+	server *spec.Server
+	// refusal says why it is not imported.
+	refusal   string
+	rewritten bool
+	warnings  []string
+}
+
+type importer struct {
+	*author.Editor
+	Options
+	candidates []*candidate
+}
+
+// FromClients adds the clients' unmanaged entries to the editor's draft, and checks it.
+func FromClients(e *author.Editor, options Options) (*Result, error) {
+	records, err := e.Records()
+	if err != nil {
+		return nil, err
+	}
+	if options.Clients, err = e.Clients(options.Clients); err != nil {
+		return nil, err
+	}
+	if scope := options.Header.Scope; !e.IsNew && scope != "" && scope != e.Spec.Scope {
+		return nil, fault.Usage.Errorf("%s has the %s scope", e.Spec.Path, e.Spec.Scope).WithHint("name a new spec for the %s scope with -f", scope)
+	}
+	found := inventory.Take(e.Spec, e.Host, records, options.Clients)
+	im := &importer{Editor: e, Options: options}
+	if err := im.collect(found.Entries, records); err != nil {
+		return nil, err
+	}
+	parallel.Compute(len(im.candidates), func(i int) {
+		if c := im.candidates[i]; c.refusal == "" {
+			c.refusal = c.read(e.Host)
+		}
+	})
+	im.rename(found.Entries)
+
+	// An entry can turn out not to fit only once it is written. The rest is then written afresh.
+	for {
+		left := len(im.accepted())
+		result, err := im.declare()
+		if len(im.accepted()) == left {
+			if err != nil {
+				return nil, err
+			}
+			result.Failures, result.Read = found.Failures, found.Read
+			im.conclude(result)
+			return result, nil
+		}
+		if err := e.Reset(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (im *importer) accepted() []*candidate {
+	return slices.DeleteFunc(slices.Clone(im.candidates), func(c *candidate) bool { return c.refusal != "" })
+}
+
+// collect lists the entries that nobody manages, and refuses those outside the spec's reach.
+func (im *importer) collect(entries []inventory.Entry, records *plan.Records) error {
+	var names []string
+	for i := range entries {
+		entry := &entries[i]
+		names = append(names, entry.Server)
+		if entry.Provider.Entry.IsBuiltIn(entry.Raw.Value()) || len(im.Servers) > 0 && !slices.Contains(im.Servers, entry.Server) {
+			continue
+		}
+		c := &candidate{Entry: entry, name: entry.Server}
+		switch owner := ownerPath(entry, records); {
+		case owner == "" || owner == im.Spec.Path && (im.IsNew || !im.isOwner(entry)):
+		case owner == im.Spec.Path || entry.Owner == im.Spec.Name:
+			continue
+		default:
+			if _, err := os.Stat(owner); !errors.Is(err, fs.ErrNotExist) {
+				c.refusal = "managed by " + im.Host.Abbreviate(owner)
+			}
+		}
+		im.candidates = append(im.candidates, c)
+	}
+	for _, name := range im.Servers {
+		if !slices.Contains(names, name) {
+			return fault.Usage.Errorf("no client has a server %q.%s", name, spec.DidYouMean(name, names)).WithHint("`mcpctl list` shows the configured servers")
+		}
+	}
+	im.refuseOutOfReach()
+	return nil
+}
+
+// isOwner tells the spec from an earlier one of another name, which was at the same path.
+func (im *importer) isOwner(entry *inventory.Entry) bool {
+	return entry.Owner == im.Spec.Name || entry.Owner == im.Spec.Path || entry.Scope == spec.Project && im.Spec.Name == ""
+}
+
+// ownerPath returns the spec that manages an entry, or "".
+func ownerPath(entry *inventory.Entry, records *plan.Records) string {
+	for _, l := range records.Ledgers.All() {
+		if path := l.Specs[entry.Owner]; entry.Managed && path != "" {
+			return path
+		}
+	}
+	return entry.Owner
+}
+
+func (im *importer) refuseOutOfReach() {
+	scope := im.Spec.Scope
+	if im.IsNew {
+		has := func(scope spec.Scope) bool {
+			return slices.ContainsFunc(im.accepted(), func(c *candidate) bool { return c.Scope == scope })
+		}
+		if im.Header.Scope == "" && !has(spec.User) && has(spec.Project) {
+			im.Header.Scope = spec.Project
+		} else if im.Header.Scope == "" {
+			im.Header.Scope = spec.User
+		}
+		scope = im.Header.Scope
+	}
+	targets, files := map[string]spec.Target{}, map[string][]string{}
+	for _, target := range im.Spec.Targets {
+		targets[target.ID], files[target.ID] = target, plan.Paths(target, im.Host, im.Spec.Dir)
+	}
+	for _, c := range im.accepted() {
+		target, isTarget := targets[c.Client]
+		if !isTarget {
+			target = spec.Target{ID: c.Client, Type: c.Provider.ID, Scope: scope}
+		}
+		if _, known := files[c.Client]; !known {
+			files[c.Client] = plan.Paths(target, im.Host, im.Spec.Dir)
+		}
+		switch {
+		case c.Scope != target.Scope:
+			c.refusal = fmt.Sprintf("in the %s scope, which needs a spec of its own: see --scope and -f", c.Scope)
+		case !slices.Contains(files[c.Client], c.File):
+			c.refusal = "in a file that the spec does not target"
+		case !isTarget && len(targets) > 0 && len(im.Options.Clients) == 0:
+			c.refusal = "not one of the spec's clients; `mcpctl import --client " + c.Client + "` adds it"
+		}
+	}
+}
+
+// rename gives each entry a valid name that its client does not use yet, and refuses a name
+// that a client has in several files, whose fields it mixes.
+func (im *importer) rename(entries []inventory.Entry) {
+	type place struct {
+		client, name string
+		scope        spec.Scope
+	}
+	used := make(map[place]int, len(entries))
+	for _, entry := range entries {
+		used[place{entry.Client, entry.Server, entry.Scope}]++
+	}
+	for _, c := range im.accepted() {
+		if used[place{c.Client, c.Server, c.Scope}] > 1 {
+			c.refusal = "spread over several files; keep it in one"
+		}
+		if spec.IsServerName(c.name) {
+			continue
+		}
+		c.name = author.ServerName(c.Server)
+		for n := 2; used[place{c.Client, c.name, c.Scope}] > 0; n++ {
+			c.name = fmt.Sprintf("%s-%d", author.ServerName(c.Server), n)
+		}
+		used[place{c.Client, c.name, c.Scope}]++
+	}
+}
+
+func (im *importer) conclude(result *Result) {
+	result.held = map[string]value.Map{}
+	for _, c := range im.candidates {
+		if c.refusal != "" {
+			result.Skipped = append(result.Skipped, Skipped{c.Client, c.File, c.Server, c.refusal + im.threat(c)})
+			continue
+		}
+		result.Changed = true
+		result.held[c.File] = append(result.held[c.File], value.Field{Key: c.Server, Value: c.Raw.Value()})
+		if c.rewritten {
+			result.Rewrites++
+		}
+		for _, warning := range c.warnings {
+			result.warn(c.name, "%s", warning)
+		}
+	}
+	result.Skipped = append(result.Skipped, im.folderServers()...)
+}
+
+// threat says so if the next apply will not leave a skipped entry alone.
+func (im *importer) threat(c *candidate) string {
+	server := im.Spec.Server(c.Server)
+	for _, target := range im.Spec.Targets {
+		if server != nil && !c.Managed && target.ID == c.Client && target.Scope == c.Scope && im.Spec.ServerFor(server, target) != nil {
+			return "; `mcpctl apply` would replace it"
+		}
+	}
+	return ""
+}
+
+// Adopts reports whether the import came from entries that the spec is now to manage.
+func (r *Result) Adopts() bool { return len(r.held) > 0 }
+
+// Adopt records the imported entries as the saved spec's. It changes no client's file.
+func (r *Result) Adopt(ctx context.Context, e *author.Editor) error {
+	if !r.Adopts() {
+		return nil
+	}
+	makePlan := func() (*plan.Plan, error) {
+		records, err := e.Records()
+		if err != nil {
+			return nil, err
+		}
+		return plan.BuildAdoption(plan.Observe(e.Spec, e.Host, records, nil, plan.Filter{}), r.held), nil
+	}
+	p, err := makePlan()
+	if err != nil {
+		return err
+	}
+	done, err := apply.Run(ctx, p, apply.Options{Command: "import", Replan: func() (*plan.Plan, error) {
+		e.Reload()
+		return makePlan()
+	}})
+	if err == nil {
+		r.Failures = append(r.Failures, done.Failures...)
+	}
+	return err
+}
