@@ -26,6 +26,7 @@ type addCommand struct {
 	Env       []string `short:"e" sep:"none" placeholder:"NAME[=VALUE]" help:"A variable for the server. A name alone passes yours on. Repeatable."`
 	Cwd       string   `placeholder:"DIR" help:"The folder that a local server starts in."`
 	Client    []string `placeholder:"ID" help:"Only for this client. Repeatable."`
+	pluginFlags
 	applyFlag
 	approveFlag
 }
@@ -71,6 +72,9 @@ func (c *addCommand) Run(a *app) (err error) {
 type addition func(e *author.Editor, clients []string) (*author.Change, error)
 
 func (c *addCommand) server(a *app) (addition, error) {
+	if c.Marketplace+c.Ref != "" || len(c.Config) > 0 {
+		return c.plugin()
+	}
 	flags := c.flags()
 	if flags.URL == "" && flags.Package == nil && len(flags.Argv) == 0 {
 		if err := c.ask(a); err != nil {

@@ -60,6 +60,9 @@ func (a *app) saveEdit(e *author.Editor, name string, change *author.Change) err
 		providers.Exists(filepath.Join(e.Spec.Dir, lockfile.Name)) {
 		// Taking a server from some clients resolves nothing.
 		options := locker.Options{Only: []string{name}, SkipMissingAuth: true, NoExec: !change.Added}
+		if e.Kind(name) == "" {
+			options.Only, options.Removed = change.Servers, true
+		}
 		if err := a.lockSpec(e.Workspace, options, true); err != nil {
 			return err
 		}

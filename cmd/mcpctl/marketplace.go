@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"os"
 
+	"mcpctl/internal/author"
+	"mcpctl/internal/fault"
 	"mcpctl/internal/launch"
 	"mcpctl/internal/plugins"
 	"mcpctl/internal/terminal"
 	"mcpctl/plan"
+	"mcpctl/spec"
 )
 
 type marketplaceResult struct {
@@ -57,4 +60,27 @@ func (c *searchCommand) searchMarketplace(a *app, page, limit int) error {
 		defer fmt.Fprintf(os.Stderr, "There are more: --page %d\n", result.NextPage)
 	}
 	return printTable(os.Stdout, []string{"NAME", "CATEGORY", "DESCRIPTION"}, rows)
+}
+
+// pluginFlags make `add` write a plugin block.
+type pluginFlags struct {
+	Marketplace string   `xor:"source" placeholder:"SOURCE" help:"Add the plugin NAME from this marketplace: OWNER/REPO, a git URL or a folder."`
+	Ref         string   `placeholder:"REF" help:"The marketplace's branch, tag or commit."`
+	Config      []string `sep:"none" placeholder:"KEY=VALUE" help:"An option of the plugin. Repeatable."`
+}
+
+func (c *addCommand) plugin() (addition, error) {
+	if c.Marketplace == "" {
+		return nil, fault.Usage.Errorf("--ref and --config go with --marketplace")
+	}
+	if len(c.Command)+len(c.Env)+len(c.Header) > 0 || c.Cwd+c.Transport != "" {
+		return nil, fault.Usage.Errorf("a plugin says itself how its servers start").WithHint("set its options with --config KEY=VALUE")
+	}
+	return func(e *author.Editor, clients []string) (*author.Change, error) {
+		source := c.Marketplace
+		if plugins.IsFolder(source) {
+			source = fromSpec(e, source)
+		}
+		return e.AddPlugin(spec.Plugin{Name: c.Name, Marketplace: source, Ref: c.Ref, Clients: clients, Enabled: true}, c.Config)
+	}, nil
 }

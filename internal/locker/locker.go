@@ -25,6 +25,8 @@ const maxParallel = 8
 type Options struct {
 	// Only limits the work to these servers or plugins. The others keep their entries.
 	Only []string
+	// Removed says that those in Only have left the spec, so that their entries are dropped.
+	Removed bool
 	// Upgrade moves the pins of the servers or plugins in UpgradeOnly, or of all if that is empty.
 	Upgrade     bool
 	UpgradeOnly []string
@@ -58,7 +60,7 @@ func Update(ctx context.Context, launcher launch.Launcher, s *spec.Spec, old *lo
 		return nil, err
 	}
 	for _, name := range slices.Concat(options.Only, options.UpgradeOnly) {
-		if u.spec.Server(name) == nil && !slices.ContainsFunc(s.Plugins, func(p spec.Plugin) bool { return p.Name == name }) {
+		if !options.Removed && u.spec.Server(name) == nil && !slices.ContainsFunc(s.Plugins, func(p spec.Plugin) bool { return p.Name == name }) {
 			return nil, fault.Usage.Errorf("the spec has no server named %q", name)
 		}
 	}
@@ -95,7 +97,7 @@ func (u *update) collect(jobs []*job) (*Result, error) {
 	next := u.old.Clone()
 	replaced := func(key string) bool {
 		name, _, _ := strings.Cut(key, "/")
-		return len(u.Only) == 0 || u.spec.Server(name) != nil && selects(u.Only, u.spec.Server(name))
+		return len(u.Only) == 0 || slices.Contains(u.Only, name) || u.spec.Server(name) != nil && selects(u.Only, u.spec.Server(name))
 	}
 	maps.DeleteFunc(next.Packages, func(key string, _ lockfile.Package) bool { return replaced(key) })
 	maps.DeleteFunc(next.Listings, func(key string, _ lockfile.Listing) bool { return replaced(key) })

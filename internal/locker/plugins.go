@@ -51,6 +51,9 @@ func (u *update) pinPlugins(ctx context.Context) error {
 	u.pins = map[string]lockfile.Plugin{}
 	if len(u.Only) > 0 {
 		maps.Copy(u.pins, u.old.Plugins)
+		maps.DeleteFunc(u.pins, func(name string, _ lockfile.Plugin) bool {
+			return slices.Contains(u.Only, name) && !slices.ContainsFunc(u.spec.Plugins, func(p spec.Plugin) bool { return p.Name == name })
+		})
 	}
 	for _, j := range u.pluginJobs {
 		if j.pin != nil {

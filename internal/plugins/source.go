@@ -69,6 +69,9 @@ func expandShorthand(address string) string {
 	return address
 }
 
+// IsFolder reports whether an address in a plugin block is a path on this machine.
+func IsFolder(address string) bool { return isPath(expandShorthand(address)) }
+
 // isPath follows git: a colon before the first slash makes a URL, or ssh's HOST:PATH.
 func isPath(address string) bool {
 	before, _, found := strings.Cut(address, ":")

@@ -26,9 +26,9 @@ const (
 
 // Store is one user's plugins:
 //
-//	cache/NAME-TREE/files    the plugin, whole or not there
-//	cache/NAME-TREE/for-KEY  its skills, commands and agents, adapted
-//	cache/NAME-TREE/user-ID  one for each spec that needs it
+//	cache/NAME@TREE/files    the plugin, whole or not there
+//	cache/NAME@TREE/for-KEY  its skills, commands and agents, adapted
+//	cache/NAME@TREE/user-ID  one for each spec that needs it
 //	data/NAME                the plugin's own, never removed
 //	records/KEY.json         an Install, so that a rollback can fetch it again
 type Store struct{ dir string }
@@ -46,8 +46,10 @@ func (s Store) folder(files spec.PluginFiles) string {
 	return s.Path() + "/cache/" + folderName(files)
 }
 
+// folderName has its digits in two groups, as a plan would mask one long run for a key.
 func folderName(files spec.PluginFiles) string {
-	return fmt.Sprintf("%s-%.20s", files.Name, lockfile.Digest(files.Tree).Hex())
+	digits := lockfile.Digest(files.Tree).Hex()
+	return fmt.Sprintf("%s@%.10s.%.10s", files.Name, digits, digits[len(digits)/2:])
 }
 
 func (s Store) root(files spec.PluginFiles) string { return s.folder(files) + "/files" }
@@ -140,7 +142,7 @@ func (s Store) Release(user *spec.Spec, current []*Plugin, spare func(name strin
 	folders, _ := os.ReadDir(cache)
 	for _, entry := range folders {
 		folder := filepath.Join(cache, entry.Name())
-		name := entry.Name()[:max(0, strings.LastIndex(entry.Name(), "-"))]
+		name, _, _ := strings.Cut(entry.Name(), "@")
 		if slices.ContainsFunc(current, func(p *Plugin) bool { return folderName(p.Files) == entry.Name() }) || spare(name) ||
 			os.Remove(filepath.Join(folder, userFile(user))) != nil {
 			continue
