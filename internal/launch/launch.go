@@ -18,6 +18,7 @@ import (
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/program"
 	"mcpctl/internal/secrets"
+	"mcpctl/internal/terminal"
 	"mcpctl/spec"
 )
 
@@ -116,6 +117,8 @@ func (s *Server) Serve(ctx context.Context) (status int, err error) {
 		}
 		return status, s.Explain(err)
 	}
+	// A write to a client that has gone must fail, not kill the relay before it ends its session.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := UntilSignal(ctx)
 	defer stop()
 	err = bridge.Relay(ctx, os.Stdin, os.Stdout, s.Endpoint, s.Options)
@@ -128,7 +131,8 @@ func (s *Server) Serve(ctx context.Context) (status int, err error) {
 // UntilSignal returns a context that ends when this process is asked to. A local server has a
 // process group of its own, so it is stopped by closing its session and not by the signal.
 func UntilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
-	// A write to a client that has gone must fail, not kill the relay before it ends its session.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(signalled, func() { cancel(terminal.Cancelled.Errorf("cancelled")) })
+	return ctx, stop
 }

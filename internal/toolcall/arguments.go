@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"io"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -23,6 +24,9 @@ const example = `write an object, such as '{"query": "text"}'`
 func Arguments(text []byte) (json.RawMessage, error) {
 	if text = bytes.TrimSpace(text); len(text) == 0 {
 		return nil, nil
+	}
+	if !utf8.Valid(text) {
+		return nil, fault.Usage.Errorf("the arguments are not UTF-8").WithHint("save them as UTF-8, or as UTF-16 with a byte order mark")
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, text); err != nil {
