@@ -94,9 +94,10 @@ func (job *artifactJob) settle() {
 // writeArtifacts removes first, since a new name may differ from an old one only in letter case.
 func (r *run) writeArtifacts() {
 	for _, removing := range []bool{true, false} {
+		var files safefile.Batch
 		parallel.Compute(len(r.artifacts), func(i int) {
 			if job := &r.artifacts[i]; job.Action != plan.None && removing == (job.Action == plan.Remove) {
-				job.err = writeError(job.Path, job.write())
+				job.err = writeError(job.Path, job.write(&files))
 			}
 		})
 	}
@@ -108,15 +109,18 @@ func (r *run) writeArtifacts() {
 	}
 }
 
-func (job *artifactJob) write() error {
+func (job *artifactJob) write(files *safefile.Batch) error {
 	mode := state.Mode(job.Scope)
+	if job.Was != nil && job.Was.Next != "" { // An earlier apply died here.
+		safefile.Sweep(job.Path)
+	}
 	if job.Action == plan.Remove || job.Before != nil && (job.Link != "" || job.Before.Link != "") {
 		if err := os.Remove(job.Path); err != nil || job.Action == plan.Remove {
 			return err
 		}
 	}
 	if job.Link == "" {
-		return safefile.WriteUnsynced(job.Path, job.Content, mode)
+		return files.Write(job.Path, job.Content, mode)
 	}
 	if _, err := safefile.MakeDirs(filepath.Dir(job.Path), safefile.DirMode(mode)); err != nil {
 		return err

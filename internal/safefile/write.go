@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -35,11 +36,11 @@ func Write(path string, content []byte, mode fs.FileMode) error {
 
 // Stage is the first half of Write. The caller then calls Commit or Discard.
 func Stage(path string, content []byte, mode fs.FileMode) (*Staged, error) {
-	return stage(path, content, mode, true)
+	return stage(path, content, mode, Resolve, true)
 }
 
-func stage(path string, content []byte, mode fs.FileMode, durable bool) (*Staged, error) {
-	target, err := Resolve(path)
+func stage(path string, content []byte, mode fs.FileMode, resolve func(string) (string, error), durable bool) (*Staged, error) {
+	target, err := resolve(path)
 	if err == nil {
 		err = CheckLinks(path, target)
 	}
@@ -188,12 +189,31 @@ func RemoveEmptyDirs(dir string, count int) {
 	}
 }
 
-// WriteUnsynced is Write for generated files that come by the thousand. A kill still leaves
-// the file whole; after a power cut it may be empty, and must be generated again.
+// WriteUnsynced is Write for a file that can be generated again. A kill still leaves it whole;
+// after a power cut it may be empty.
 func WriteUnsynced(path string, content []byte, mode fs.FileMode) error {
-	staged, err := stage(path, content, mode, false)
+	return new(Batch).Write(path, content, mode)
+}
+
+// Batch writes files that come by the thousand, and follows the links to each folder only once.
+// It may be used concurrently.
+type Batch struct{ folders sync.Map }
+
+// Write is like WriteUnsynced.
+func (b *Batch) Write(path string, content []byte, mode fs.FileMode) error {
+	staged, err := stage(path, content, mode, b.resolve, false)
 	if err != nil {
 		return err
 	}
 	return staged.Commit()
+}
+
+func (b *Batch) resolve(path string) (string, error) {
+	if _, err := os.Readlink(path); err == nil {
+		return Resolve(path)
+	}
+	dir := filepath.Dir(path)
+	once, _ := b.folders.LoadOrStore(dir, sync.OnceValues(func() (string, error) { return Resolve(dir) }))
+	resolved, err := once.(func() (string, error))()
+	return filepath.Join(resolved, filepath.Base(path)), err
 }
