@@ -46,7 +46,8 @@ func (p *Provider) EncodeRun(argv []string, d *spec.Definition, env ...spec.Pair
 		case inherited && env.Hidden != nil && slices.Contains(needed, name), !inherited && env.Refused.Match(name),
 			env.Unknown && p.References.Intact&InEnv == 0:
 			run.Env = append(run.Env, spec.Pair{Name: secrets.AliasPrefix + name, Value: spec.EnvRef(name)})
-		case !inherited:
+		// A client that wants variables listed may take their values from a store of its own.
+		case !inherited, p.References.Listed && slices.Contains(needed, name) && p.References.canName(name):
 			run.Env = append(run.Env, spec.Pair{Name: name, Value: spec.EnvRef(name)})
 		}
 	}

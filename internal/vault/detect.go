@@ -83,7 +83,11 @@ func inArgument(previous, s string) []span {
 		return shifted(inValue(header, headerValue), len(s)-len(headerValue))
 	case isHeader && (previous == "-u" || previous == "--user") && strings.Trim(s, "0123456789:") != "":
 		return []span{{len(header) + 1, len(s), "password"}}
-	case assigns && isName(name) && !mask.IsToken(name) && !strings.HasPrefix(value, "=") && value != "":
+	case assigns && mask.IsToken(name) && strings.Trim(value, "=") == "": // base64, with its padding
+		return whole("", s)
+	case assigns && strings.HasPrefix(value, "=") && isName(name) && isName(value[1:]): // a Python package's version
+		return nil
+	case assigns && isName(name) && !mask.IsToken(name):
 		return shifted(inValue(name, value), len(name)+1)
 	case previous == "-p" && strings.Trim(s, "0123456789:./") != "" && !strings.ContainsAny(s, "/.") && hasRun(s, isUnlikeAWord):
 		return whole("password", s)
@@ -154,6 +158,9 @@ func isWordList(s string) bool {
 }
 
 func isSecretName(name string) bool {
+	if slices.Contains([]string{"type", "mode", "method", "provider", "limit", "endpoint"}, lastWord(name)) {
+		return false
+	}
 	lower := strings.ToLower(name)
 	return mask.IsSecretName(name) || strings.HasSuffix(lower, "key") || strings.HasSuffix(lower, "pwd") || strings.HasSuffix(lower, "pass") ||
 		slices.Contains([]string{"pw", "pin", "sig", "signature", "jwt", "session", "salt", "seed", "mnemonic", "code", "creds"}, lastWord(name))
@@ -195,6 +202,9 @@ func isURL(s string) bool {
 func isPath(s string) bool {
 	starts := strings.HasPrefix(s, "/") || strings.HasPrefix(s, "./") || strings.HasPrefix(s, "../") || strings.HasPrefix(s, "~/") ||
 		len(s) > 2 && s[1] == ':' && (s[2] == '\\' || s[2] == '/')
+	if _, rest, _ := strings.Cut(s, " "); mask.Text(rest) != rest {
+		return false
+	}
 	return starts && !strings.Contains(s, "=") && !strings.Contains(s, " -") && !strings.Contains(s, "://") &&
 		(strings.ContainsAny(s, `.\ `) || strings.Count(s, "/") > 3 || !mask.IsToken(strings.TrimLeft(s, "/")))
 }

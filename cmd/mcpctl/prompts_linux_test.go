@@ -1,0 +1,119 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	keys "mcpctl/internal/terminal/terminaltest"
+)
+
+// promptHome has three clients, of which Cursor holds a server. The spec goes in the home itself.
+type promptHome struct {
+	*testing.T
+	dir string
+}
+
+func newPromptHome(t *testing.T) promptHome {
+	t.Parallel()
+	h := promptHome{t, t.TempDir()}
+	for name, text := range map[string]string{
+		".claude.json": "{}", ".codex/config.toml": "", ".cursor/mcp.json": `{"mcpServers": {"notes": {"command": "notes-mcp"}}}`,
+	} {
+		path := filepath.Join(h.dir, name)
+		_ = os.MkdirAll(filepath.Dir(path), 0o755) // WriteFile reports it.
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return h
+}
+
+func (h promptHome) start(args ...string) *keys.Terminal {
+	cmd := exec.Command("mcpctl", args...)
+	cmd.Dir, cmd.Env = h.dir, []string{"HOME=" + h.dir, "MCPCTL_KEYRING=off"}
+	return keys.Start(h.T, cmd)
+}
+
+func (h promptHome) read(name string) string {
+	content, _ := os.ReadFile(filepath.Join(h.dir, name)) // A missing file reads as empty.
+	return string(content)
+}
+
+func (h promptHome) ends(terminal *keys.Terminal, code int, inSpec ...string) {
+	h.Helper()
+	if got := terminal.Wait(); got != code {
+		h.Fatalf("exit code %d, want %d", got, code)
+	}
+	for _, text := range inSpec {
+		if !strings.Contains(h.read("mcp.hcl"), text) {
+			h.Errorf("the spec lacks %s:\n%s", text, h.read("mcp.hcl"))
+		}
+	}
+}
+
+func TestInitAsks(t *testing.T) {
+	h := newPromptHome(t)
+	terminal := h.start("init")
+	terminal.Answer("> [x] claude", keys.Down)
+	terminal.Answer("> [x] codex", " ")
+	terminal.Answer("> [ ] codex", keys.Enter)
+	terminal.Answer("Import the servers", keys.Enter)
+	terminal.Expect("Imported 1 server")
+	h.ends(terminal, 0, `clients = ["claude", "cursor"]`, `server "notes"`)
+}
+
+func TestInitScrollsThroughEveryClient(t *testing.T) {
+	t.Parallel()
+	h := promptHome{t, t.TempDir()}
+	terminal := h.start("init")
+	terminal.Answer("> [ ] claude", keys.Up)
+	terminal.Answer("> [ ] kimi", " "+keys.Enter)
+	h.ends(terminal, 0, `clients = ["kimi"]`)
+}
+
+func TestAddAndRemoveAsk(t *testing.T) {
+	h := newPromptHome(t)
+	terminal := h.start("add", "--apply")
+	terminal.Answer("Name of the server", "files"+keys.Enter)
+	terminal.Answer("URL, command line", `files-mcp "C:\My Files"`+keys.Enter)
+	terminal.Answer("Variable", "API_KEY=canary"+keys.Enter)
+	terminal.Answer("Variable", keys.Enter)
+	terminal.Answer("[x] cursor", keys.Enter)
+	terminal.Expect("Applied: 3 added")
+	h.ends(terminal, 0, `["C:\\My Files"]`, "API_KEY = secret.files_api_key")
+
+	terminal = h.start("remove", "files", "--apply")
+	terminal.Answer("[x] cursor", "a "+keys.Enter)
+	terminal.Expect("Applied: 1 removed")
+	h.ends(terminal, 0, `override "claude"`)
+
+	terminal = h.start("remove", "files")
+	terminal.Answer("[x] cursor", keys.Enter)
+	terminal.Expect("Removed files")
+	h.ends(terminal, 0)
+}
+
+func TestGivingUpChangesNothing(t *testing.T) {
+	h := newPromptHome(t)
+	giveUp := func(terminal *keys.Terminal, question, key string) {
+		t.Helper()
+		before := h.read("mcp.hcl")
+		terminal.Answer(question, key)
+		if code := terminal.Wait(); code == 0 || h.read("mcp.hcl") != before {
+			t.Errorf("%q at %q: exit code %d, and the spec is:\n%s", key, question, code, h.read("mcp.hcl"))
+		}
+	}
+	for _, key := range []string{keys.CtrlC, keys.CtrlD} {
+		giveUp(h.start("init"), "[x] cursor", key)
+		terminal := h.start("init")
+		terminal.Answer("[x] cursor", keys.Enter)
+		giveUp(terminal, "Import the servers", key)
+		giveUp(h.start("add", "x"), "URL, command line", key)
+	}
+	giveUp(h.start("init"), "[x] cursor", "a"+keys.Enter)
+	h.ends(h.start("add", "x", "--", "x"), 0)
+	giveUp(h.start("remove", "x"), "[x] cursor", keys.CtrlC)
+}

@@ -1,0 +1,2 @@
+// Package terminaltest runs a program on a real pseudo-terminal, on Linux.
+package terminaltest
