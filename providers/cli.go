@@ -113,12 +113,27 @@ func addToGemini(name string, scope spec.Scope, entry value.Value) (Call, error)
 		}
 	}
 	own := texts(entry.At("args"))
-	for _, arg := range own {
-		if number, err := strconv.ParseFloat(arg, 64); err == nil && strconv.FormatFloat(number, 'f', -1, 64) != arg && !strings.HasPrefix(arg, "0") {
-			return Call{}, Inexpressible("it would respell an argument that looks like a number")
+	if slices.ContainsFunc(own, isOddNumber) {
+		return Call{}, Inexpressible("it would respell an argument that looks like a number")
+	}
+	for _, field := range entry.At("env").Fields {
+		if field.Value.Text == "" || strings.Contains(field.Value.Text, "=") {
+			return Call{}, Inexpressible("it would drop the value of " + field.Key + ", or cut it at an equals sign")
 		}
 	}
 	return Call{Args: slices.Concat(args, []string{"--"}, own)}, nil
+}
+
+// isOddNumber reports whether JavaScript reads arg as a number that it writes differently, such
+// as 1.10 or 0x10. One like 007 is left as text.
+func isOddNumber(arg string) bool {
+	if digits, isHex := strings.CutPrefix(arg, "0x"); isHex {
+		_, err := strconv.ParseUint(digits, 16, 64)
+		return err == nil
+	}
+	number, err := strconv.ParseFloat(arg, 64)
+	padded := len(arg) > 1 && arg[0] == '0' && arg[1] != '.'
+	return err == nil && !padded && strings.ContainsAny(arg, "0123456789") && strconv.FormatFloat(number, 'f', -1, 64) != arg
 }
 
 var openclawCLI = CLI{

@@ -105,7 +105,7 @@ func (t *tail) Write(p []byte) (int, error) {
 // lastLine is empty for a line that is long, or that may quote a config.
 func (t tail) lastLine() string {
 	text := strings.TrimSpace(string(t))
-	if line := text[strings.LastIndexByte(text, '\n')+1:]; len(line) <= 200 && !strings.ContainsAny(line, `{}="`) {
+	if line := text[strings.LastIndexByte(text, '\n')+1:]; len(line) <= 300 && !strings.ContainsAny(line, `{}"`) {
 		return line
 	}
 	return ""
