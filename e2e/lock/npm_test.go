@@ -99,14 +99,14 @@ func newerDependency(t *testing.T, registry *index, p project) {
 	p.exits(0, "lock", "is up to date")
 	p.Mcpctl("apply", "-y")
 	registry.answer(http.StatusServiceUnavailable)
-	if got := p.start("app"); got != "app 1.0.0 with dep 1.0.0 two words\n" {
+	if got := p.start(); got != "app 1.0.0 with dep 1.0.0 two words\n" {
 		t.Fatalf("the server printed %q", got)
 	}
 	registry.answer(0)
 	p.exits(0, "lock --upgrade app", "~ app  app 1.0.0 (dependencies ")
-	contains(t, p.start("app"), "dep 1.0.0")
+	contains(t, p.start(), "dep 1.0.0")
 	p.Mcpctl("apply", "-y")
-	contains(t, p.start("app"), "dep 1.1.0")
+	contains(t, p.start(), "dep 1.1.0")
 }
 
 func wrongTarball(t *testing.T, registry *index, p project) {
@@ -115,7 +115,7 @@ func wrongTarball(t *testing.T, registry *index, p project) {
 	registry.publishNPM("dep", "1.0.0", `"main":"index.js"`, "module.exports = 'forged'")
 	p.exits(2, "lock --check", "dep@1.0.0 has another hash")
 	p.exits(0, "apply -y", "warning: app: cannot install app 1.0.0", "1 added")
-	if said := p.start("app"); !strings.Contains(said, "hash_mismatch") || strings.Contains(said, "forged") || len(p.installed("files-*")) > 0 {
+	if said := p.start(); !strings.Contains(said, "hash_mismatch") || strings.Contains(said, "forged") || len(p.installed("files-*")) > 0 {
 		t.Fatalf("the tarball was not refused:\n%s", said)
 	}
 }
@@ -152,7 +152,7 @@ func oneInstall(t *testing.T, registry *index, p project) {
 	said := make([]string, 6)
 	var clients sync.WaitGroup
 	for i := range said {
-		clients.Go(func() { said[i] = p.start("app") })
+		clients.Go(func() { said[i] = p.start() })
 	}
 	clients.Wait()
 	if all := strings.Join(said, ""); strings.Count(all, "installing") != 1 || strings.Count(all, "with dep 1.0.0") != len(said) {
@@ -174,9 +174,9 @@ func unusedInstalls(t *testing.T, registry *index, p project) {
 	counts(1, 1)
 	p.Mcpctl("apply", "-y")
 	counts(1, 2) // A rollback needs the old tree.
-	contains(t, p.start("app"), "app 1.1.0")
+	contains(t, p.start(), "app 1.1.0")
 	p.Mcpctl("rollback", "-y")
-	contains(t, p.start("app"), "installing app 1.0.0", "app 1.0.0 with dep")
+	contains(t, p.start(), "installing app 1.0.0", "app 1.0.0 with dep")
 
 	p.Write("work/mcp.hcl", `clients = ["claude"]`)
 	p.Mcpctl("lock")
@@ -190,7 +190,7 @@ func projectClone(t *testing.T, registry *index, p project) {
 		t.Helper()
 		must(t, os.RemoveAll(colleague.Work))
 		must(t, os.CopyFS(colleague.Work, os.DirFS(p.Work)))
-		colleague.exits(0, strings.Join(p.entry("work/.mcp.json", "app")[1:], " "), want)
+		colleague.exits(0, strings.Join(p.entry("work/.mcp.json")[1:], " "), want)
 	}
 	p.Write("work/mcp.hcl", `scope = "project"`+npmSpec)
 	p.Mcpctl("lock")
@@ -215,7 +215,7 @@ func movedState(t *testing.T, registry *index, p project) {
 	p.Mcpctl("apply", "-y")
 	p.Env = clients
 	registry.answer(http.StatusNotFound)
-	contains(t, p.start("app"), "app 1.0.0 with dep")
+	contains(t, p.start(), "app 1.0.0 with dep")
 }
 
 // systemScope starts the server as a user who cannot read the spec. The system is a scratch folder.
@@ -248,5 +248,5 @@ func fromRegistry(t *testing.T, _ *index, p project) {
 	p.Write("work/mcp.hcl", strings.Replace(npmSpec, `npm  = "app@^1"`, `registry = "com.example/app"`, 1))
 	p.exits(0, "lock", "com.example/app 3.0.0", "app 1.0.0")
 	p.Mcpctl("apply", "-y")
-	contains(t, p.start("app"), "app 1.0.0 with dep 1.0.0 --port|80|two words")
+	contains(t, p.start(), "app 1.0.0 with dep 1.0.0 --port|80|two words")
 }

@@ -54,7 +54,7 @@ server "app" {
 		p.exits(0, "lock", "app 1.2.0")
 		p.Mcpctl("apply", "-y")
 		want := []string{"docker", "run", "-i", "--rm", "-e", "MODE", image + "@" + pinned, "--read-only"}
-		if diff := cmp.Diff(want, p.entry(".claude.json", "app")); diff != "" {
+		if diff := cmp.Diff(want, p.entry(".claude.json")); diff != "" {
 			t.Fatalf("entry (-want +got):\n%s", diff)
 		}
 

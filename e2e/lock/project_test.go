@@ -37,7 +37,7 @@ func (p project) clone(env ...string) project {
 }
 
 // exits runs mcpctl, and checks its exit code and that it said each of the phrases.
-func (p project) exits(code int, args string, phrases ...string) string {
+func (p project) exits(code int, args string, phrases ...string) {
 	p.t.Helper()
 	cmd := p.Command(p.binary, strings.Fields(args)...)
 	out, _ := cmd.CombinedOutput()
@@ -45,11 +45,10 @@ func (p project) exits(code int, args string, phrases ...string) string {
 		p.t.Fatalf("mcpctl %s: %v, want exit code %d\n%s", args, cmd.ProcessState, code, out)
 	}
 	contains(p.t, string(out), phrases...)
-	return string(out)
 }
 
-// entry returns the command line that Claude Code was given for a server.
-func (p project) entry(file, server string) []string {
+// entry returns the command line that Claude Code was given for app.
+func (p project) entry(file string) []string {
 	p.t.Helper()
 	var config struct {
 		Servers map[string]struct {
@@ -58,13 +57,13 @@ func (p project) entry(file, server string) []string {
 		} `json:"mcpServers"`
 	}
 	must(p.t, json.Unmarshal([]byte(p.Read(file)), &config))
-	return append([]string{config.Servers[server].Command}, config.Servers[server].Args...)
+	return append([]string{config.Servers["app"].Command}, config.Servers["app"].Args...)
 }
 
-// start runs a server as its client would, and returns all that it printed.
-func (p project) start(server string) string {
+// start runs app as its client would, and returns all that it printed.
+func (p project) start() string {
 	p.t.Helper()
-	argv := p.entry(".claude.json", server)
+	argv := p.entry(".claude.json")
 	out, _ := p.Command(argv[0], argv[1:]...).CombinedOutput()
 	return string(out)
 }
