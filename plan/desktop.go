@@ -13,14 +13,6 @@ import (
 	"mcpctl/spec"
 )
 
-// desktopPath is the PATH of a program that is started from a dock or a menu.
-func desktopPath(system string) string {
-	if system == "darwin" {
-		return "/usr/bin:/bin:/usr/sbin:/sbin"
-	}
-	return "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-}
-
 // shellFolders returns the folders of the programs that server needs, where only the shell's
 // PATH has them and the client may lack that. Windows gives every program the same PATH.
 func (e *Encoder) shellFolders(server *spec.Server, provider *providers.Provider, scope spec.Scope) []string {
@@ -84,7 +76,7 @@ func (e *Encoder) foldersOf(command string) []string {
 // lookUp returns the file that a desktop program would start for command, or else the one that
 // the shell would. It is empty if there is neither.
 func (e *Encoder) lookUp(command string) (path string, shellOnly bool) {
-	if path, err := program.Locate(e.Host, command, e.Host.Home, program.Environ{"PATH=" + desktopPath(e.Host.OS)}); err == nil {
+	if path, err := program.Locate(e.Host, command, e.Host.Home, program.Environ{"PATH=" + program.DesktopPath(e.Host.OS)}); err == nil {
 		return path, false
 	}
 	path, err := program.Locate(e.Host, command, e.Host.Home, program.Environ{"PATH=" + e.Host.Getenv("PATH")})
@@ -132,7 +124,7 @@ func (e *Encoder) withoutShell(d *spec.Definition, launch spec.Launch, provider 
 		found.Command = spec.Literal(path)
 	}
 	if !provider.Environment.Refused.Match("PATH") {
-		path := strings.Join(folders, ":") + ":" + desktopPath(e.Host.OS)
+		path := strings.Join(folders, ":") + ":" + program.DesktopPath(e.Host.OS)
 		found.Env = append(slices.Clone(d.Env), spec.Pair{Name: "PATH", Value: spec.Literal(path)})
 	}
 	return &found, nil

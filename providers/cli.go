@@ -27,6 +27,8 @@ type CLI struct {
 	DropsComments bool
 	// Bookkeeping matches the keys outside the servers that the client changes whenever it runs.
 	Bookkeeping Names
+	// Defaults lists, as key=value, the settings that it leaves out when it saves them.
+	Defaults []string
 }
 
 // Call is one run of a CLI.
@@ -73,7 +75,11 @@ var claudeCLI = CLI{
 	},
 	Remove: removeInScope,
 	// A session that is open meanwhile writes these too.
-	Bookkeeping: Names{"*CACHE*", "*COUNT", "*MIGRATION*", "LAST*", "NUMSTARTUPS", "TIPSHISTORY", "*USAGE"},
+	Bookkeeping: Names{"*CACHE*", "*COUNT", "*MIGRATION*", "LAST*", "NUMSTARTUPS", "TIPSHISTORY", "*USAGE", "USERID"},
+	Defaults: []string{
+		"autoCompactEnabled=true", "diffTool=auto", "editorMode=normal", "preferredNotifChannel=auto", "theme=dark",
+		"todoFeatureEnabled=true", "verbose=false",
+	},
 }
 
 func removeInScope(name string, scope spec.Scope) Call {

@@ -2,11 +2,11 @@ package providers
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"mcpctl/internal/secrets"
 	"mcpctl/internal/value"
 	"mcpctl/spec"
 )
@@ -23,40 +23,6 @@ func (p *Provider) Encode(d *spec.Definition) (value.Map, error) {
 	e.definition(d)
 	return e.result()
 }
-
-// EncodeRun returns the entry that starts argv, a `mcpctl run` for d, with the variables that
-// d needs and those in env. Its error is an Inexpressible.
-func (p *Provider) EncodeRun(argv []string, d *spec.Definition, env ...spec.Pair) (value.Map, error) {
-	run := &spec.Definition{Transport: spec.Stdio, Command: spec.Literal(argv[0]), Env: env}
-	for _, arg := range argv[1:] {
-		run.Args = append(run.Args, spec.Literal(arg))
-	}
-	needed := d.Variables()
-	names := slices.Concat(needed, d.PassEnv)
-	// An unset variable costs nothing where it is only named, so these can always come along.
-	if p.Entry.ByName.Env != "" && d.Transport != spec.Stdio {
-		names = append(names, "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_DIR", "SSL_CERT_FILE", "http_proxy", "https_proxy", "no_proxy")
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		switch inherited, env := p.Environment.Inherits(name), &p.Environment; {
-		case !p.canForward(), env.Withheld.Match(name):
-		// A client that hides variables may do so by their values too, and one that leaves a reference
-		// unexpanded would overwrite what it passes on anyway. The copy is the fallback.
-		case inherited && env.Hidden != nil && slices.Contains(needed, name), !inherited && env.Refused.Match(name),
-			env.Unknown && p.References.Intact&InEnv == 0:
-			run.Env = append(run.Env, spec.Pair{Name: secrets.AliasPrefix + name, Value: spec.EnvRef(name)})
-		// A client that wants variables listed may take their values from a store of its own.
-		case !inherited, p.References.Listed && slices.Contains(needed, name) && p.References.canName(name):
-			run.Env = append(run.Env, spec.Pair{Name: name, Value: spec.EnvRef(name)})
-		}
-	}
-	e := encoder{Provider: p, forwarding: true}
-	e.definition(run)
-	return e.result()
-}
-
-func (p *Provider) canForward() bool { return p.References.Open != "" || p.Entry.ByName.Env != "" }
 
 // encoder builds one entry, and remembers the first thing that it could not say.
 type encoder struct {
@@ -109,11 +75,7 @@ func (e *encoder) definition(d *spec.Definition) {
 	if d.Transport == spec.Stdio {
 		e.local(d)
 	} else {
-		e.set(form.URL, e.text(d.URL, InURL))
-		e.headers(d.Headers)
-		if e.References.Listed {
-			e.set(e.Entry.ByName.Env, value.Strings(d.Variables()))
-		}
+		e.remote(form, d)
 	}
 	e.timeout(d)
 	e.tools(d.Tools)
@@ -154,6 +116,19 @@ func (e *encoder) local(d *spec.Definition) {
 		e.cannot("cannot set a server's cwd")
 	} else if len(d.Cwd) > 0 {
 		e.set(e.Entry.Cwd, e.text(d.Cwd, InCwd))
+	}
+}
+
+func (e *encoder) remote(form *Form, d *spec.Definition) {
+	if e.Entry.NoPlainHTTP {
+		if address, err := url.Parse(d.URL.String()); err == nil && address.Scheme == "http" && address.Hostname() != "localhost" {
+			e.cannot("takes an http:// address only on localhost")
+		}
+	}
+	e.set(form.URL, e.text(d.URL, InURL))
+	e.headers(d.Headers)
+	if e.References.Listed {
+		e.set(e.Entry.ByName.Env, value.Strings(d.Variables()))
 	}
 }
 

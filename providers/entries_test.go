@@ -205,6 +205,14 @@ func TestWhatOnlyTheClientCanExpand(t *testing.T) {
 	}
 }
 
+func TestKiroTakesPlainHTTPOnlyOnLocalhost(t *testing.T) {
+	for address, direct := range map[string]bool{"http://localhost:3000/mcp": true, "http://wiki.lan/mcp": false} {
+		if _, err := providers.Find("kiro").Encode(&spec.Definition{Transport: spec.HTTP, URL: spec.Literal(address)}); (err == nil) != direct {
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+}
+
 func TestIsDisabled(t *testing.T) {
 	for entry, want := range map[string]bool{
 		"enabled: false": true, "enabled: no": true, "enabled: Off": true, "disabled: true": true,

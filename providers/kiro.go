@@ -13,7 +13,7 @@ var kiro = Provider{
 		Commands: []string{"kiro", "kiro-cli"},
 		Folders:  inHome(".kiro"),
 	},
-	Entry:       Shape{Forms: detectedForms("url"), Deny: []string{"disabledTools"}},
+	Entry:       Shape{Forms: detectedForms("url"), NoPlainHTTP: true, Deny: []string{"disabledTools"}},
 	References:  References{Open: "${", Intact: InEnv, Flaw: "expands a variable reliably only in env"},
 	Environment: Environment{Unknown: true},
 	Reload:      "start a new session of the CLI; the editor watches the file, and asks before it passes a variable",

@@ -17,6 +17,9 @@ type Shape struct {
 	Type  string
 	Forms []Form
 
+	// NoPlainHTTP is set if the client takes an http:// address only on localhost.
+	NoPlainHTTP bool
+
 	// Command is usually "command", and Args "args". With JoinedCommand, Command is one list of both.
 	Command, Args string
 	JoinedCommand bool

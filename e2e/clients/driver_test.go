@@ -16,7 +16,7 @@ const driverToken = "canary-5d1c88e0aa"
 
 // configs are files with a server of the user's own, which refers to a variable.
 var configs = map[string]struct{ path, text string }{
-	"claude":   {".claude.json", `{"mine": 1, "mcpServers": {"mine": {"command": "srv", "env": {"K": "${TOKEN}"}}}}`},
+	"claude":   {".claude.json", `{"mine": 1, "theme": "dark", "mcpServers": {"mine": {"command": "srv", "env": {"K": "${TOKEN}"}}}}`},
 	"codex":    {".codex/config.toml", "# why\nmodel = \"m\"\n\n[mcp_servers.mine]\ncommand = \"srv\"\nenv_vars = [\"TOKEN\"]\n"},
 	"gemini":   {".gemini/settings.json", "{\n  // why\n  \"mcpServers\": {\"mine\": {\"command\": \"srv\", \"env\": {\"K\": \"${TOKEN}\"}}}\n}\n"},
 	"openclaw": {".openclaw/openclaw.json", `{"mcp": {"servers": {"mine": {"command": "srv", "env": {"K": "${TOKEN}"}}}}}`},

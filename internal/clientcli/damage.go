@@ -50,11 +50,12 @@ func Damage(before, after *clientfile.File, name string) error {
 
 // changedKey returns the first key of old, outside the servers, that now lacks or has otherwise.
 func changedKey(file *clientfile.File, old value.Map, now value.Value, above []string) []string {
+	cli := file.Provider.CLI()
 	for _, field := range old {
 		path := append(slices.Clip(above), field.Key)
 		switch other := now.At(field.Key); {
-		case slices.Equal(path, file.Provider.Files.Key), file.Provider.CLI().Bookkeeping.Match(field.Key),
-			field.Value.IsEmpty() && other.IsEmpty():
+		case slices.Equal(path, file.Provider.Files.Key), cli.Bookkeeping.Match(field.Key),
+			other.IsEmpty() && (field.Value.IsEmpty() || slices.Contains(cli.Defaults, strings.Join(path, ".")+"="+field.Value.Text)):
 		case field.Value.Kind == value.KindMap:
 			if changed := changedKey(file, field.Value.Fields, other, path); changed != nil {
 				return changed

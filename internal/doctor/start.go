@@ -105,7 +105,7 @@ func (e *examination) needsShellPath(entry *inventory.Entry) bool {
 		slices.ContainsFunc(entry.Decoded.Env, func(pair spec.Pair) bool { return pair.Name == "PATH" }) {
 		return false
 	}
-	_, err := program.Find(e.Host, []string{command}, "", nil)
+	_, err := program.Find(e.Host, []string{command}, "", program.Environ{"PATH=" + program.DesktopPath(e.Host.OS)})
 	return err != nil
 }
 

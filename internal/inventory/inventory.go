@@ -123,6 +123,14 @@ func find(s *spec.Spec, h host.Host, records *plan.Records, clients []string) []
 			}
 		}
 	}
+	for _, p := range providers.All() {
+		if p.Files.Profiles == nil {
+			continue
+		}
+		for _, profile := range p.Files.Profiles(h) {
+			add(spec.Target{ID: p.ID + ":" + profile.Name, Type: p.ID, Scope: spec.User}, profile.Path)
+		}
+	}
 	return sources
 }
 

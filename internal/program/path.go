@@ -20,3 +20,11 @@ func (e Environ) WithExtraPath() Environ {
 	rest := e.Keep(func(name, _ string) bool { return name != PathVariable })
 	return rest.With("PATH", extra+string(filepath.ListSeparator)+cmp.Or(e.Get("PATH"), defaultPath))
 }
+
+// DesktopPath is the PATH of a program that is started from a dock or a menu.
+func DesktopPath(system string) string {
+	if system == "darwin" {
+		return "/usr/bin:/bin:/usr/sbin:/sbin"
+	}
+	return "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+}
