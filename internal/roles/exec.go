@@ -30,7 +30,9 @@ const ConfigVariable = "MCPCTL_MCP_CONFIG"
 func Run(w *workspace.Workspace, options Options, argv []string, warn func([]plan.Warning)) (status int, err error) {
 	// From here on no signal ends this process before it has removed the folder.
 	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, relayed...)
+	// What is ignored, as under nohup, stays so for the command.
+	heeded := slices.DeleteFunc(slices.Clone(relayed), signal.Ignored)
+	signal.Notify(signals, heeded...)
 	defer signal.Stop(signals)
 	dir, err := os.MkdirTemp("", "mcpctl-exec-")
 	if err != nil {
@@ -38,7 +40,7 @@ func Run(w *workspace.Workspace, options Options, argv []string, warn func([]pla
 	}
 	defer os.RemoveAll(dir)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), heeded...)
 	path, warnings, err := writeConfig(ctx, w, options, dir)
 	err = cmp.Or(err, ctx.Err())
 	if stop(); err != nil {
