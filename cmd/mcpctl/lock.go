@@ -125,7 +125,7 @@ func (a *app) printLockProblems(result *locker.Result) {
 	}
 	var failures []plan.Failure
 	for _, f := range result.Failures {
-		failures = append(failures, plan.Failure{Error: fmt.Sprintf("server %q: %s", f.Server, f.Error), Hint: f.Hint, Docs: f.Docs})
+		failures = append(failures, plan.Failure{Error: f.Message(), Hint: f.Hint, Docs: f.Docs})
 	}
 	a.printer(os.Stderr).Problems(os.Stderr, warnings, failures)
 }

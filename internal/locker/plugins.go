@@ -40,6 +40,7 @@ func (u *update) pinPlugins(ctx context.Context) error {
 			group.Go(func() error {
 				if err := j.run(ctx); err != nil {
 					j.fail(block.Name, err)
+					j.Failures[0].Plugin = true
 				}
 				return ctx.Err()
 			})

@@ -96,6 +96,16 @@ type Failure struct {
 	Error  string     `json:"error"`
 	Hint   string     `json:"hint,omitempty"`
 	Docs   string     `json:"docs"`
+	// Plugin is set if Server is the name of a plugin.
+	Plugin bool `json:"plugin,omitempty"`
+}
+
+// Message is the error under the name of what failed.
+func (f Failure) Message() string {
+	if f.Plugin {
+		return fmt.Sprintf("plugin %q: %s", f.Server, f.Error)
+	}
+	return fmt.Sprintf("server %q: %s", f.Server, f.Error)
 }
 
 func (f *Findings) warn(server, format string, args ...any) {
@@ -114,7 +124,7 @@ func (f *Findings) newer(n Newer) {
 
 func (f *Findings) fail(server string, err error) {
 	failure := fault.From(err)
-	f.Failures = append(f.Failures, Failure{server, failure.Code, unnamed(server, err), failure.Hint, failure.Code.Docs()})
+	f.Failures = append(f.Failures, Failure{server, failure.Code, unnamed(server, err), failure.Hint, failure.Code.Docs(), false})
 }
 
 // unnamed returns an error's text without the server's name, which the launcher puts first.
@@ -164,7 +174,7 @@ func (r *Result) Partial() bool { return len(r.Failures) > 0 && r.succeeded > 0 
 func (r *Result) Err() error {
 	var errs []error
 	for _, f := range r.Failures {
-		errs = append(errs, &fault.Error{Code: f.Code, Err: fmt.Errorf("server %q: %s", f.Server, f.Error), Hint: f.Hint})
+		errs = append(errs, &fault.Error{Code: f.Code, Err: errors.New(f.Message()), Hint: f.Hint})
 	}
 	return errors.Join(errs...)
 }
