@@ -64,11 +64,10 @@ func errClosed() error { return Unreachable.Errorf("the connection to the server
 // parseRPCError returns the error in a response, or nil if it has no well-formed one.
 func parseRPCError(envelope rawjson.Object) *RPCError {
 	fields := envelope.Object("error")
-	code, err := strconv.ParseInt(string(fields.Get("code")), 10, 64)
-	if err != nil {
-		return nil
+	if code, err := strconv.ParseInt(string(fields.Get("code")), 10, 64); err == nil {
+		return &RPCError{Code: code, Message: fields.Text("message"), Data: fields.Get("data")}
 	}
-	return &RPCError{Code: code, Message: fields.Text("message"), Data: fields.Get("data")}
+	return nil
 }
 
 // rpcCode returns the code of the JSON-RPC error inside err, or zero.

@@ -146,7 +146,7 @@ func sdkHandler(transport, era string) http.Handler {
 			if err != nil {
 				return
 			}
-			defer socket.CloseNow()
+			defer func() { _ = socket.CloseNow() }()
 			stream := websocket.NetConn(r.Context(), socket, websocket.MessageText)
 			_ = server.Run(r.Context(), &mcp.IOTransport{Reader: socketLines(r.Context(), socket), Writer: stream})
 		})

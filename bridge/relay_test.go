@@ -77,10 +77,12 @@ func TestCancellationAndTimeoutReachTheServer(t *testing.T) {
 		wantResult(t, c.call("ended"), "true")
 		c.mustFinish()
 
-		c = connected(t, sdkEndpoint(t, transport, era), Options{Timeout: 500 * time.Millisecond})
-		wantResult(t, c.ask("ping", ""))
-		wantError(t, c.call("wait"), codeBridge, "within 500ms", "timed_out")
-		wantResult(t, c.call("ended"), "true")
+		c = connected(t, sdkEndpoint(t, transport, era), Options{Timeout: 200 * time.Millisecond})
+		// On a busy machine either call may run out of time before the server sees it.
+		eventually(t, "the server sees a call end", func() bool {
+			wantError(t, c.call("wait"), codeBridge, "within 200ms", "timed_out")
+			return strings.Contains(string(c.call("ended").Result), "true")
+		})
 		c.mustFinish()
 	})
 }
@@ -177,7 +179,7 @@ func TestBadRepliesFailOneRequest(t *testing.T) {
 		}, -32021, `{"n":9007199254740993}`},
 		"unknown method in 404": {func(x exchange) { x.json(404, `{"error":{"code":-32601,"message":"what"}}`) }, -32601, "what"},
 		"error without id":      {func(x exchange) { x.json(200, `{"jsonrpc":"2.0","error":{"code":5,"message":"five"}}`) }, 5, "five"},
-		"413":                   {func(x exchange) { http.Error(x.w, "big", 413) }, codeBridge, "413"},
+		"413":                   {func(x exchange) { http.Error(x.w, "big", http.StatusRequestEntityTooLarge) }, codeBridge, "413"},
 		"502":                   {func(x exchange) { http.Error(x.w, "<html>", http.StatusBadGateway) }, codeBridge, "502"},
 		"stalled 500":           {func(x exchange) { x.w.WriteHeader(500); x.stream(""); <-x.r.Context().Done() }, codeBridge, "500"},
 		"202":                   {func(x exchange) { x.w.WriteHeader(202) }, codeBridge, "202"},

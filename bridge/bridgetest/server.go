@@ -219,7 +219,7 @@ func (s *Server) webSocket(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// ChildVariable, in the environment of a test binary, makes it the Stdio server.
+// ChildVariable makes a test binary the Stdio server, if it is in its environment.
 const ChildVariable = "BRIDGETEST_CHILD=1"
 
 // ServeIfChild is for TestMain. If ChildVariable is set it does not return, and the tool

@@ -68,7 +68,8 @@ func TestClaudeCode(t *testing.T) {
 				t.Run(way, func(t *testing.T) {
 					var key server.NewKey
 					rt.Must(t, json.Unmarshal([]byte(program.Run(t, "keys", "create", "--json", "--team", "acme", "--project", "p", "--url", url)), &key))
-					home := realclient.NewHome(t, mcpctl, server.KeyVariable+"="+key.Secret, "MCP_TIMEOUT=120000",
+					home := realclient.NewHome(t, mcpctl, server.KeyVariable+"="+key.Secret,
+						"MCP_TIMEOUT=120000", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS=120000",
 						"ENABLE_TOOL_SEARCH=false", // Otherwise the model would have to ask for the tools first.
 						"ANTHROPIC_BASE_URL="+api.URL, "ANTHROPIC_API_KEY=stub", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 					spec := "clients = [\"claude\"]\n\n" + key.ServerBlock
