@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"mcpctl/internal/author"
@@ -53,6 +54,8 @@ func (c *importCommand) Run(a *app) error {
 
 // runImport drafts an import, saves it, starts to manage its entries, and reports.
 func (a *app) runImport(dryRun bool, draft func(*author.Editor) (*importer.Result, error)) error {
+	// The process is gone in milliseconds, of which collecting garbage would take a quarter.
+	debug.SetGCPercent(800)
 	stop := terminal.Progress("importing")
 	defer stop()
 	edit := a.editSpec
