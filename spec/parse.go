@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,10 @@ import (
 // parse returns the bodies of the pieces of one file, and the text that their ranges refer to.
 func parse(source Source, name string) ([]*hclsyntax.Body, []byte, hcl.Diagnostics) {
 	text, err := source.Text()
+	// To HCL, a comment on the first line of such a file would be all of it.
+	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.ContainsRune(bytes.TrimRight(first, "\r"), '\r') {
+		err = errors.New("a line ends with a lone carriage return; save the file with LF or CRLF")
+	}
 	if err != nil {
 		return nil, nil, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Unreadable text", Detail: fmt.Sprintf("%s: %v.", name, err)}}
 	}

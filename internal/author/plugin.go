@@ -26,10 +26,6 @@ func (e *Editor) AddPlugin(plugin spec.Plugin, config []string) (*Change, error)
 	if err != nil {
 		return nil, err
 	}
-	var blocks []spec.Block
-	for _, secret := range e.Vault.Added() {
-		blocks = append(blocks, secret.Block())
-	}
 	block := spec.Block{Type: "plugin", Label: plugin.Name}
 	block.Set("marketplace", e.Writer().Text(spec.Literal(plugin.Marketplace)))
 	block.SetWord("ref", plugin.Ref)
@@ -37,5 +33,5 @@ func (e *Editor) AddPlugin(plugin spec.Plugin, config []string) (*Change, error)
 		block.Set("config", e.Writer().Pairs(concealed.Env))
 	}
 	block.SetWords("clients", plugin.Clients)
-	return e.AddBlock(plugin.Clients, append(blocks, block)...)
+	return e.AddBlock(plugin.Clients, append(e.Vault.Blocks(), block)...)
 }

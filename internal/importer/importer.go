@@ -137,6 +137,8 @@ func FromClients(e *author.Editor, options Options) (*Result, error) {
 				return nil, err
 			}
 			result.Failures, result.Read = found.Failures, found.Read
+			// An empty spec would only hide that the servers could not be read.
+			result.Changed = result.Changed && (left > 0 || len(found.Failures) == 0)
 			im.conclude(result)
 			return result, nil
 		}

@@ -61,7 +61,8 @@ func inValue(name, s string) []span {
 		return nil
 	case isURL(s):
 		return inURL(name, s)
-	case mask.IsToken(literal), mask.IsSecretName(literal), mask.Text(s) != s, !isIdentifierName(name) && hasRun(literal, isUnlikeAWord):
+	case mask.IsToken(literal), mask.IsSecretName(literal), mask.Text(s) != s,
+		!isIdentifierName(name) && (hasRun(literal, isUnlikeAWord) || len(literal) >= 16 && !strings.ContainsAny(literal, " ,./\\:@")):
 		return whole(name, s)
 	default:
 		return nil

@@ -20,7 +20,7 @@ func newVault(t *testing.T, ring keyring.Store) *Vault {
 func TestExtract(t *testing.T) {
 	for _, line := range []string{
 		"env|GITHUB_TOKEN|«abc»", "env|PGPASSWORD|«1234»", "env|openaiKey|«word»", "env|DB|«hunter2»", "env|X|«ghp_abcdefghijklmnop»",
-		"env|X|«my-secret-value»", "env|X|«123456789:AAbb»", "env|X|«correcthorsebatterystaple»", "env|AWS_SECRET|«/JalrXUtnFEMI/K7MDENG/bPxRfiCYEX4MPL3KEY»",
+		"env|X|«my-secret-value»", "env|X|«correct-horse-battery»", "env|X|«123456789:AAbb»", "env|X|«correcthorsebatterystaple»", "env|AWS_SECRET|«/JalrXUtnFEMI/K7MDENG/bPxRfiCYEX4MPL3KEY»",
 		`env|HEADERS|«{"Authorization": "Bearer x"}»`, "env|DB|«Server=db;Password=x»", "env|KEY|«-----BEGIN\nabc\n»", "env|KEY|«a\r»",
 		"env|DATABASE_URL|postgres://«app:p@ss/w#rd»@db/app", "env|HOOK|https://hooks.example/«T024BE7LD/a1B2c3D4e5F6g7H8i9»", "env|KEY|${A}«-tail»",
 		"env|PORT|5432", "env|AUTH_ENABLED|true", "env|MAX_TOKENS|4096", "env|MODEL|claude-3-5-sonnet-20241022", "env|AWS_REGION|us-east-1", "env|KEY|",
