@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpctl/internal/program"
 	"mcpctl/providers"
@@ -56,9 +57,11 @@ func programsOf(d *spec.Definition) []string {
 
 // foldersOf is shellFolders for one command and its interpreter.
 func (e *Encoder) foldersOf(command string) []string {
-	if known, found := e.folders.Load(command); found {
-		return known.([]string)
-	}
+	once, _ := e.folders.LoadOrStore(command, sync.OnceValue(func() []string { return e.findFolders(command) }))
+	return once.(func() []string)()
+}
+
+func (e *Encoder) findFolders(command string) []string {
 	var folders []string
 	path, shellOnly := e.lookUp(command)
 	if shellOnly {
@@ -69,7 +72,6 @@ func (e *Encoder) foldersOf(command string) []string {
 			folders = append(folders, filepath.Dir(path))
 		}
 	}
-	e.folders.Store(command, folders)
 	return folders
 }
 

@@ -35,7 +35,7 @@ type Encoder struct {
 	Argv func(program string, server *spec.Server) []string
 
 	stored  sync.Map // storedKey to storedValue, since most clients share a definition
-	folders sync.Map // command to the result of foldersOf
+	folders sync.Map // command to a function that gives its foldersOf
 }
 
 type storedKey struct {

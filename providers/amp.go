@@ -8,7 +8,7 @@ import (
 var amp = Provider{
 	ID: "amp", Name: "Amp", Verified: Connected, Version: "0.0.1790142911",
 	Files: Files{
-		Syntax: edit.JSONC, Key: []string{"amp.mcpServers"},
+		Syntax: edit.JSONC, Key: []string{"amp.mcpServers"}, RejectsBOM: true,
 		User: func(h host.Host) []string {
 			if path := h.Moved("AMP_SETTINGS_FILE", ""); path != "" {
 				return []string{path}

@@ -8,7 +8,7 @@ import (
 var droid = Provider{
 	ID: "droid", Name: "Factory Droid", Verified: Connected, Version: "0.215.0",
 	Files: Files{
-		Syntax: edit.JSONC, Key: []string{"mcpServers"},
+		Syntax: edit.JSONC, Key: []string{"mcpServers"}, RejectsBOM: true,
 		User:     inHome(".factory/mcp.json"),
 		Project:  []string{".factory/mcp.json"},
 		Commands: []string{"droid"},

@@ -7,13 +7,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"mcpctl/e2e/probe"
 	"mcpctl/e2e/realclient"
+	"mcpctl/internal/host"
 	"mcpctl/internal/testenv"
+	"mcpctl/providers"
 )
 
 // TestMoreClients starts each client once, with plain entries, references, and text that it
@@ -68,6 +71,9 @@ server "keyed" {
 				spec += fmt.Sprintf("server %q {\n  url = %q\n  tools { %s }\n}\n", name, probe.NewHTTP(t).URL, filter)
 			}
 		}
+		// Most of them cannot read a file as Notepad once saved it.
+		config := providers.Find(client.ID).Locate("user", host.Host{OS: "linux", Home: home.Dir, Pinned: true, LookupEnv: os.LookupEnv}, "")[0]
+		home.Write(strings.TrimPrefix(config, home.Dir), "\ufeff{\r\n}\r\n")
 		home.Apply(spec)
 		home.Nowhere(token)
 
