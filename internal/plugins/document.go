@@ -17,7 +17,7 @@ type document struct {
 // parseDocument reads each key on its own, and takes one that is not YAML for plain text. Claude
 // Code is as lenient, so plugins hold such keys, and other clients refuse them.
 func parseDocument(text string, replacer *strings.Replacer) document {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	lines := slices.Collect(strings.Lines(text))
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }
 	if len(lines) == 0 || !isFence(lines[0]) || !slices.ContainsFunc(lines[1:], isFence) {

@@ -140,6 +140,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"plain": strings.Clone,
 		"bom":   func(s string) string { return "\ufeff" + s },
 		"crlf":  func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"cr":    func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"utf16": func(s string) string {
 			encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
 			return encoded

@@ -126,6 +126,9 @@ func encode(ctx context.Context, w *workspace.Workspace, options Options, argv r
 			c.warn(server.Name, "%s is skipped: %v", server.Name, missing)
 			continue
 		}
+		for _, name := range c.provider.Spoiled(&server.Definition, w.Host.Getenv) {
+			c.warn(server.Name, "%s", c.provider.SpoiledAdvice(name, server.Name))
+		}
 		// The SDK's types have no WebSocket entry.
 		if c.format == AgentSDK && server.Transport == spec.WebSocket && server.Launch == spec.Auto {
 			server = new(*server)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"mcpctl/internal/fault"
+	"mcpctl/internal/host"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/review"
 	"mcpctl/internal/revision"
@@ -72,7 +73,7 @@ func reviewSide(sources []spec.Source, inputs spec.Options, read lockfile.ReadFi
 	if side.Spec, err = spec.Load(sources, inputs); err != nil {
 		return side, err
 	}
-	side.Lock, _, err = bind(side.Spec, inputs.Host, read)
+	side.Lock, err = bindAnywhere(side.Spec, inputs.Host, read)
 	side.Elsewhere = map[string]*spec.Spec{}
 	for _, system := range []string{"darwin", "linux", "windows"} {
 		if system == inputs.Host.OS {
@@ -82,11 +83,20 @@ func reviewSide(sources []spec.Source, inputs spec.Options, read lockfile.ReadFi
 		there.Host.OS = system
 		// A spec need not work everywhere, and what the lock lacks shows as it was asked for.
 		if s, err := spec.Load(sources, there); err == nil {
-			_, _, _ = bind(s, inputs.Host, read)
+			_, _ = bindAnywhere(s, inputs.Host, read)
 			side.Elsewhere[system] = s
 		} else if fault.From(err).Code == spec.TooLarge {
 			return review.Side{}, err
 		}
 	}
 	return side, err
+}
+
+// bindAnywhere is bind without the place where this machine keeps plugins.
+func bindAnywhere(s *spec.Spec, h host.Host, read lockfile.ReadFile) (*lockfile.Lock, error) {
+	lock, _, err := bind(s, h, read)
+	for _, server := range s.Servers {
+		server.Definition = server.InPluginStore(spec.AnyPluginStore)
+	}
+	return lock, err
 }
