@@ -37,19 +37,19 @@ func (h promptHome) start(args ...string) *keys.Terminal {
 	return keys.Start(h.T, cmd)
 }
 
-func (h promptHome) read(name string) string {
-	content, _ := os.ReadFile(filepath.Join(h.dir, name)) // A missing file reads as empty.
+func (h promptHome) spec() string {
+	content, _ := os.ReadFile(filepath.Join(h.dir, "mcp.hcl")) // A missing file reads as empty.
 	return string(content)
 }
 
-func (h promptHome) ends(terminal *keys.Terminal, code int, inSpec ...string) {
+func (h promptHome) succeeds(terminal *keys.Terminal, inSpec ...string) {
 	h.Helper()
-	if got := terminal.Wait(); got != code {
-		h.Fatalf("exit code %d, want %d", got, code)
+	if code := terminal.Wait(); code != 0 {
+		h.Fatalf("exit code %d", code)
 	}
 	for _, text := range inSpec {
-		if !strings.Contains(h.read("mcp.hcl"), text) {
-			h.Errorf("the spec lacks %s:\n%s", text, h.read("mcp.hcl"))
+		if !strings.Contains(h.spec(), text) {
+			h.Errorf("the spec lacks %s:\n%s", text, h.spec())
 		}
 	}
 }
@@ -62,7 +62,7 @@ func TestInitAsks(t *testing.T) {
 	terminal.Answer("> [ ] codex", keys.Enter)
 	terminal.Answer("Import the servers", keys.Enter)
 	terminal.Expect("Imported 1 server")
-	h.ends(terminal, 0, `clients = ["claude", "cursor"]`, `server "notes"`)
+	h.succeeds(terminal, `clients = ["claude", "cursor"]`, `server "notes"`)
 }
 
 func TestInitScrollsThroughEveryClient(t *testing.T) {
@@ -71,7 +71,7 @@ func TestInitScrollsThroughEveryClient(t *testing.T) {
 	terminal := h.start("init")
 	terminal.Answer("> [ ] claude", keys.Up)
 	terminal.Answer("> [ ] kimi", " "+keys.Enter)
-	h.ends(terminal, 0, `clients = ["kimi"]`)
+	h.succeeds(terminal, `clients = ["kimi"]`)
 }
 
 func TestAddAndRemoveAsk(t *testing.T) {
@@ -83,27 +83,27 @@ func TestAddAndRemoveAsk(t *testing.T) {
 	terminal.Answer("Variable", keys.Enter)
 	terminal.Answer("[x] cursor", keys.Enter)
 	terminal.Expect("Applied: 3 added")
-	h.ends(terminal, 0, `["C:\\My Files"]`, "API_KEY = secret.files_api_key")
+	h.succeeds(terminal, `["C:\\My Files"]`, "API_KEY = secret.files_api_key")
 
 	terminal = h.start("remove", "files", "--apply")
 	terminal.Answer("[x] cursor", "a "+keys.Enter)
 	terminal.Expect("Applied: 1 removed")
-	h.ends(terminal, 0, `override "claude"`)
+	h.succeeds(terminal, `override "claude"`)
 
 	terminal = h.start("remove", "files")
 	terminal.Answer("[x] cursor", keys.Enter)
 	terminal.Expect("Removed files")
-	h.ends(terminal, 0)
+	h.succeeds(terminal)
 }
 
 func TestGivingUpChangesNothing(t *testing.T) {
 	h := newPromptHome(t)
 	giveUp := func(terminal *keys.Terminal, question, key string) {
 		t.Helper()
-		before := h.read("mcp.hcl")
+		before := h.spec()
 		terminal.Answer(question, key)
-		if code := terminal.Wait(); code == 0 || h.read("mcp.hcl") != before {
-			t.Errorf("%q at %q: exit code %d, and the spec is:\n%s", key, question, code, h.read("mcp.hcl"))
+		if code := terminal.Wait(); code == 0 || h.spec() != before {
+			t.Errorf("%q at %q: exit code %d, and the spec is:\n%s", key, question, code, h.spec())
 		}
 	}
 	for _, key := range []string{keys.CtrlC, keys.CtrlD} {
@@ -114,6 +114,6 @@ func TestGivingUpChangesNothing(t *testing.T) {
 		giveUp(h.start("add", "x"), "URL, command line", key)
 	}
 	giveUp(h.start("init"), "[x] cursor", "a"+keys.Enter)
-	h.ends(h.start("add", "x", "--", "x"), 0)
+	h.succeeds(h.start("add", "x", "--", "x"))
 	giveUp(h.start("remove", "x"), "[x] cursor", keys.CtrlC)
 }

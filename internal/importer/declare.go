@@ -42,7 +42,7 @@ func (im *importer) declare() (*Result, error) {
 	result.append(im.Editor, blocks)
 	if err := im.Check(); err != nil {
 		for _, c := range accepted {
-			if c.refusal == "" && c.server.Package == nil {
+			if c.refusal == "" {
 				c.refusal = invalidity(im.Try(c.server))
 			}
 		}

@@ -136,11 +136,26 @@ func maskWord(word string) string {
 		return maskTokens(name) + "=" + Value(rest)
 	case strings.Contains(word, "://"):
 		return URL(word)
+	case hasCredentials(word):
+		user, _, _ := strings.Cut(word, ":")
+		at := strings.LastIndex(word, "@")
+		return maskTokens(user) + ":" + Value(word[len(user)+1:at]) + maskLocation(word[at:])
 	case assigns:
 		return maskTokens(name) + "=" + maskWord(rest)
 	default:
 		return maskTokens(word)
 	}
+}
+
+// hasCredentials finds user:password@host without a scheme, as MySQL's drivers take it. Packages
+// and images have the same shape.
+func hasCredentials(word string) bool {
+	user, rest, _ := strings.Cut(word, ":")
+	switch user {
+	case "", "npm", "jsr", "pypi", "git", "github", "gitlab", "file", "mailto":
+		return false
+	}
+	return strings.LastIndex(rest, "@") > 0 && !strings.Contains(rest, "@sha256:") && !strings.HasPrefix(rest, `\`) && !strings.ContainsFunc(user, notInName)
 }
 
 func isEnvFlag(name string) bool { return name == "--env" || name == "-e" }
