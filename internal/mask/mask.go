@@ -132,14 +132,14 @@ func Text(s string) string {
 func maskWord(word string) string {
 	name, rest, assigns := strings.Cut(word, "=")
 	switch {
-	case assigns && !strings.Contains(name, "://") && (IsSecretName(name) || IsSecretFlag(name) || isEnvFlag(name) || name == strings.ToUpper(name)):
-		return maskTokens(name) + "=" + Value(rest)
-	case strings.Contains(word, "://"):
-		return URL(word)
 	case hasCredentials(word):
 		user, _, _ := strings.Cut(word, ":")
 		at := strings.LastIndex(word, "@")
 		return maskTokens(user) + ":" + Value(word[len(user)+1:at]) + maskLocation(word[at:])
+	case assigns && !strings.Contains(name, "://") && (IsSecretName(name) || IsSecretFlag(name) || isEnvFlag(name) || name == strings.ToUpper(name)):
+		return maskTokens(name) + "=" + Value(rest)
+	case strings.Contains(word, "://"):
+		return URL(word)
 	case assigns:
 		return maskTokens(name) + "=" + maskWord(rest)
 	default:
@@ -155,7 +155,8 @@ func hasCredentials(word string) bool {
 	case "", "npm", "jsr", "pypi", "git", "github", "gitlab", "file", "mailto":
 		return false
 	}
-	return strings.LastIndex(rest, "@") > 0 && !strings.Contains(rest, "@sha256:") && !strings.HasPrefix(rest, `\`) && !strings.ContainsFunc(user, notInName)
+	return strings.LastIndex(rest, "@") > 0 && !strings.Contains(rest, "@sha256:") &&
+		!strings.HasPrefix(rest, "//") && !strings.HasPrefix(rest, `\`) && !strings.ContainsFunc(user, notInName)
 }
 
 func isEnvFlag(name string) bool { return name == "--env" || name == "-e" }
