@@ -13,7 +13,7 @@ INSTALLED := bin/mcpctl bin/mcpctl-recall $(FOR_BASH) $(FOR_ZSH) $(FOR_FISH)
 # Of `make dist`: the last tag, such as v1.2.3, and how far past it this commit is.
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo 0.0.0-dev))
 
-.PHONY: build demo completions install uninstall dist cross test test-e2e bench lint
+.PHONY: build demo completions install uninstall dist cross test test-race test-e2e bench lint
 
 build:
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
@@ -48,6 +48,9 @@ demo: build
 
 test:
 	go test ./...
+
+test-race:
+	CGO_ENABLED=1 go test -race -timeout 30m ./...
 
 test-e2e:
 	go test -tags e2e -count=1 -timeout 60m -p 1 ./e2e/...

@@ -58,6 +58,18 @@ func chooseCommand(args []string) *command {
 }
 
 func (a *app) execute(args []string, chosen *command) error {
+	command, err := a.parse(args, chosen)
+	if err != nil {
+		return err
+	}
+	if err := a.start(); err != nil {
+		return err
+	}
+	return command.Run(a)
+}
+
+// parse fills in the global flags, and returns the command with its own.
+func (a *app) parse(args []string, chosen *command) (runner, error) {
 	selected := commands()
 	if chosen != nil {
 		selected = []command{*chosen}
@@ -74,19 +86,16 @@ func (a *app) execute(args []string, chosen *command) error {
 	}
 	parser, err := kong.New(&a.globals, options...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	parsed, err := parser.Parse(args)
 	if err != nil {
 		// The flags were not applied, and a script still needs its JSON.
 		a.JSON = slices.Contains(args, "--json")
 		if chosen == nil {
-			return fault.Usage.Errorf("%w", err).WithHint("`mcpctl --help` lists the commands")
+			return nil, fault.Usage.Errorf("%w", err).WithHint("`mcpctl --help` lists the commands")
 		}
-		return fault.Usage.Errorf("%w", err).WithHint("see `mcpctl %s --help`", chosen.name)
+		return nil, fault.Usage.Errorf("%w", err).WithHint("see `mcpctl %s --help`", chosen.name)
 	}
-	if err := a.start(); err != nil {
-		return err
-	}
-	return runners[parsed.Selected().Name].Run(a)
+	return runners[parsed.Selected().Name], nil
 }

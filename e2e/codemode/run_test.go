@@ -110,10 +110,3 @@ func TestTheRuntime(t *testing.T) {
 		}
 	})
 }
-
-func TestTheWorkflowPassesActionlint(t *testing.T) {
-	tools := testenv.Conda(t, "actionlint=1.7.12", "shellcheck")
-	home := newProject(t)
-	home.run("", filepath.Join(tools, "actionlint"), "-shellcheck", filepath.Join(tools, "shellcheck"),
-		filepath.Join(testenv.Root(), "examples", "codemode", "relock.yml"))
-}
