@@ -1,12 +1,12 @@
 package secrets
 
 import (
-	"bytes"
+	"encoding/json"
 	"errors"
 	"io/fs"
+	"strings"
 	"unicode/utf8"
 
-	"github.com/hashicorp/go-envparse"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -40,23 +40,75 @@ func (r *Resolver) readEnvFiles() (map[string]string, error) {
 		} else if err != nil {
 			return nil, EnvFileInvalid.Errorf("cannot read an env file: %w", err)
 		}
-		variables, err := envparse.Parse(bytes.NewReader(text))
-		if parseErr, ok := errors.AsType[*envparse.ParseError](err); ok {
-			// The parser's own words can quote part of a value.
-			return nil, EnvFileInvalid.Errorf("%s:%d: not a NAME=value line", path, parseErr.Line).
-				WithHint(`keep each value on one line, in 'single quotes', or in "double quotes" with \n, \" and \\`)
-		} else if err != nil {
-			return nil, EnvFileInvalid.Errorf("%s: %w", path, err)
-		}
-		for name, value := range variables {
-			// Besides a file in another encoding, this catches the parser cutting in half a
-			// non-ASCII character that a comment follows.
-			if !utf8.ValidString(value) {
-				return nil, EnvFileInvalid.Errorf("%s: cannot read the value of %s as text", path, name).
-					WithHint("save the file as UTF-8, and move a comment after this value to a line of its own")
-			}
-			merged[name] = value
+		if err := parseEnv(path, string(text), merged); err != nil {
+			return nil, err
 		}
 	}
 	return merged, nil
+}
+
+const blanks = " \t"
+
+// parseEnv adds an env file's variables. The libraries for this change values in silence: they
+// expand a $, cut at a # or drop the quotes within JSON.
+func parseEnv(path, text string, variables map[string]string) error {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	for rest := text; ; {
+		if rest = strings.TrimLeft(rest, blanks+"\n"); rest == "" {
+			return nil
+		}
+		if rest[0] == '#' {
+			_, rest, _ = strings.Cut(rest, "\n")
+			continue
+		}
+		name, value, after, ok := cutAssignment(rest)
+		if !ok {
+			return EnvFileInvalid.Errorf("%s:%d: not a NAME=value line", path, 1+strings.Count(text[:len(text)-len(rest)], "\n")).
+				WithHint(`put the whole value in 'single quotes', or in "double quotes" with \n, \" and \\`)
+		}
+		if !utf8.ValidString(rest[:len(rest)-len(after)]) {
+			return EnvFileInvalid.Errorf("%s: cannot read the value of %s as text", path, name).WithHint("save the file as UTF-8")
+		}
+		variables[name], rest = value, after
+	}
+}
+
+// cutAssignment reads NAME=value from the start of text, and returns the lines after it.
+func cutAssignment(text string) (name, value, rest string, ok bool) {
+	name, rest, ok = strings.Cut(text, "=")
+	words := strings.Fields(name)
+	if len(words) == 2 && words[0] == "export" {
+		words = words[1:]
+	}
+	if !ok || len(words) != 1 || strings.Contains(name, "\n") {
+		return "", "", "", false
+	}
+	if quoted := strings.TrimLeft(rest, blanks); strings.HasPrefix(quoted, "'") || strings.HasPrefix(quoted, `"`) {
+		value, rest, ok = cutQuoted(quoted)
+		tail, after, _ := strings.Cut(rest, "\n")
+		tail = strings.TrimLeft(tail, blanks)
+		return words[0], value, after, ok && (tail == "" || tail[0] == '#')
+	}
+	value, rest, _ = strings.Cut(rest, "\n")
+	value, _, _ = strings.Cut(value, " #")
+	value, _, _ = strings.Cut(value, "\t#")
+	return words[0], strings.Trim(value, blanks), rest, true
+}
+
+// cutQuoted reads the string that text starts with, which may span lines.
+func cutQuoted(text string) (value, rest string, ok bool) {
+	if text[0] == '\'' {
+		return strings.Cut(text[1:], "'")
+	}
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			asJSON := strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(text[:i+1])
+			err := json.Unmarshal([]byte(asJSON), &value)
+			return value, text[i+1:], err == nil
+		}
+	}
+	return "", "", false
 }

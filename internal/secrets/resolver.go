@@ -77,7 +77,7 @@ func (r *Resolver) part(ctx context.Context, part spec.Part) (value string, err 
 		return *part.Default, nil
 	default:
 		return "", VariableUnset.Errorf("the variable %s is not set", part.Env).
-			WithHint("set %s where the client starts, or use env_files or a secret block", part.Env)
+			WithHint(`set %[1]s where the client starts, or use env_files or a secret block; if it is optional, write env("%[1]s", "")`, part.Env)
 	}
 }
 

@@ -95,12 +95,47 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	resolves(t, newResolver(t, map[string]string{"key": " a\nb\n\n"}), secret(spec.Secret{File: "key"}), " a\nb\n")
 }
 
+func TestEnvFileValuesArriveWhole(t *testing.T) {
+	for line, want := range map[string]string{
+		`A=abc#123`:                      `abc#123`,
+		`A=#fff`:                         `#fff`,
+		`A={"a":"b c"}`:                  `{"a":"b c"}`,
+		`A=it's`:                         `it's`,
+		`A=C:\new\me`:                    `C:\new\me`,
+		`A=YWJj==`:                       `YWJj==`,
+		"A=café # note":                  "café",
+		"\texport A = two words\t# note": "two words",
+		`A='a # "b" \n' # note`:          `a # "b" \n`,
+		`A="\"\\\n\u00e9"# note`:         "\"\\\né",
+		"A=\"BEGIN\r\nB=2\r\nEND\"":      "BEGIN\nB=2\nEND",
+		"A='BEGIN\n# kept\n'":            "BEGIN\n# kept\n",
+		"other.name-1=\nA=1\nA=2":        "2",
+	} {
+		for _, end := range []string{"", "\r\nZ=z\r\n"} {
+			resolves(t, newResolver(t, map[string]string{".env": line + end}), spec.EnvRef("A"), want)
+		}
+	}
+}
+
+func TestCommandMayLeaveAnAgentBehind(t *testing.T) {
+	// The agent lasts until the test's folder is removed.
+	r := newResolver(t, map[string]string{"alive": ""})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if got, err := r.Text(ctx, shell(t, "while [ -e alive ]; do sleep 1; done & echo value")); got != "value" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestBadEnvFiles(t *testing.T) {
 	for content, words := range map[string]string{
-		"# note\nA=\"canary\nmore\"\n":    ".env:2",
+		"# note\nA=\"canary\nmore\n":      ".env:2",
+		"B='x\ny'\nA='canary' more\n":     ".env:3",
+		"A=\"canary\\d\"\n":               ".env:1",
+		"canary\nA=1\n":                   ".env:1",
 		"canary\n":                        ".env:1",
 		"A=canary\xe9\n":                  "value of A",
-		"A=canaryé # note\n":              "value of A",
+		"A=\"canary\xe9\"\n":              "value of A",
 		strings.Repeat("canary", 200_000): "limit",
 	} {
 		r := newResolver(t, map[string]string{".env": content}, "SET=1")

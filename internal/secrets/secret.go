@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"strings"
+	"time"
 
 	"mcpctl/internal/keyring"
 	"mcpctl/internal/program"
@@ -71,24 +73,32 @@ func (r *Resolver) output(ctx context.Context, argv []string) (string, error) {
 		return "", fmt.Errorf("%s: %w", argv[0], err)
 	}
 	found.Dir = r.Dir
-	cmd := found.Command(ctx)
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return "", err
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	cmd, stdout := found.Command(ctx), boundedOutput{stop: stop}
+	// The command may leave an agent behind that holds the pipe for good.
+	cmd.Stdout, cmd.WaitDelay = &stdout, time.Second
+	if err = cmd.Run(); errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
 	}
-	if err := cmd.Start(); err != nil {
-		return "", err
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return "", fmt.Errorf("%s failed: %w", argv[0], err)
 	}
-	// A child of the command may keep the pipe open after the command was killed.
-	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
-	content, readErr := io.ReadAll(io.LimitReader(stdout, sizeLimit+1))
-	if len(content) > sizeLimit {
-		readErr = fmt.Errorf("it printed more than %d MiB", sizeLimit>>20)
-		_ = cmd.Process.Kill()
-	}
-	if err := cmp.Or(readErr, cmd.Wait()); err != nil {
-		return "", fmt.Errorf("%s failed: %w", argv[0], cmp.Or(ctx.Err(), err))
-	}
-	text, err := decode(content)
+	text, err := decode(stdout.content)
 	return string(text), err
+}
+
+type boundedOutput struct {
+	// stop ends the command once it has printed too much.
+	stop    context.CancelCauseFunc
+	content []byte
+}
+
+func (b *boundedOutput) Write(p []byte) (int, error) {
+	if len(b.content)+len(p) > sizeLimit {
+		b.stop(fmt.Errorf("it printed more than %d MiB", sizeLimit>>20))
+		return 0, io.ErrShortWrite
+	}
+	b.content = append(b.content, p...)
+	return len(p), nil
 }
