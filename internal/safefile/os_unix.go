@@ -18,7 +18,13 @@ func copyOwner(path string, model fs.FileInfo) error {
 	if !ok || int(owner.Uid) == os.Geteuid() && int(owner.Gid) == os.Getegid() || model.IsDir() && os.Geteuid() != 0 {
 		return nil
 	}
-	return os.Lchown(path, int(owner.Uid), int(owner.Gid))
+	err := os.Lchown(path, int(owner.Uid), int(owner.Gid))
+	// `sudo chown me FILE` leaves a group that its owner cannot give to a file. That group is
+	// no loss where it may do only what everybody may.
+	if mode := model.Mode(); errors.Is(err, fs.ErrPermission) && int(owner.Uid) == os.Geteuid() && mode>>3&0o7 == mode&0o7 {
+		return nil
+	}
+	return err
 }
 
 func replace(temp, target string) error { return os.Rename(temp, target) }
