@@ -122,8 +122,9 @@ func (h Host) AppConfig() string {
 // Each image has its own, so that building one touches none of the builder's records.
 func (h Host) StateDir() string {
 	dir := h.DefaultStateDir()
-	if moved := h.Moved("XDG_STATE_HOME", ""); moved != "" {
-		dir = filepath.Join(moved, "mcpctl")
+	// XDG says to ignore a relative path. It would put history, secrets and all, in the working directory.
+	if moved := h.Getenv("XDG_STATE_HOME"); !h.Pinned && (filepath.IsAbs(moved) || strings.HasPrefix(moved, "~/")) {
+		dir = filepath.Join(h.Resolve("", moved), "mcpctl")
 	}
 	if h.Root != "" {
 		return filepath.Join(dir, "images", h.imageName())
