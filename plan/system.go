@@ -57,6 +57,11 @@ func (a *Actual) checkWritable(layer *Layer) error {
 	if err := a.Places.System.CheckImage(file.Path); err != nil {
 		return FileInTheWay.Errorf("%s: %w", file.Path, err).WithHint("make the link relative, or run mcpctl inside the image")
 	}
+	// A repository can hold links, and its spec is what was reviewed.
+	if layer.Target.Scope == spec.Project && safefile.Inside(a.Spec.Dir, file.Path) && !a.Places.Project.Contains(file.Path, file.Resolved) {
+		return FileInTheWay.Errorf("%s leads to %s, which is not among the project's files", file.Path, file.Resolved).
+			WithHint("replace the link, or if you mean that file, name it: client %q { path = %q }", layer.Target.ID, a.Host.Abbreviate(file.Resolved))
+	}
 	if err := safefile.CheckLinks(file.Path, file.Resolved); err != nil {
 		return FileInTheWay.Errorf("%w", err).WithHint("run mcpctl as that user")
 	}

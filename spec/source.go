@@ -100,12 +100,27 @@ func readWithParts(path string, paths ...string) ([]Source, error) {
 	sources := make([]Source, len(paths))
 	room := int64(MaxSize)
 	for i, path := range paths {
+		if err := checkLink(path); err != nil {
+			return nil, err
+		}
 		if sources[i], err = readSource(path, room); err != nil {
 			return nil, err
 		}
 		room -= int64(len(sources[i].Content))
 	}
 	return sources, nil
+}
+
+// checkLink keeps a link in a stranger's repository from passing a private file off as a spec,
+// whose lines the errors would then quote.
+func checkLink(path string) error {
+	if _, err := os.Readlink(path); err != nil || filepath.Ext(path) != ".hcl" {
+		return nil //nolint:nilerr // It is no link.
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil && filepath.Ext(target) != ".hcl" {
+		return Invalid.Errorf("%s is a link to %s, which is not an .hcl file", path, target).WithHint("if that is a spec, give it a name that ends in .hcl")
+	}
+	return nil
 }
 
 func readSource(path string, room int64) (Source, error) {
