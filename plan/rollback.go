@@ -61,6 +61,11 @@ func (r rollback) undoFile(past history.File) {
 		fail("", history.Invalid.Errorf("this mcpctl does not know the client %s", past.Type).WithHint("upgrade mcpctl"))
 		return
 	}
+	if dir := r.Actual.Spec.Dir; past.Scope == spec.Project && !r.Force && !providers.Exists(dir) {
+		fail("", ChangedSince.Errorf("the project %s has been moved or deleted since %s %d", dir, r.Record.Command, r.Record.ID).
+			WithHint("move it back, or name another run from `mcpctl history`"))
+		return
+	}
 	target := spec.Target{ID: past.Client, Type: past.Type, Scope: past.Scope, Driver: spec.FileDriver}
 	e := &Edit{Layer: r.Actual.newLayer(target, clientfile.At(provider, past.Path))}
 	if e.File.Read().Err != nil {
@@ -80,7 +85,7 @@ func (r rollback) undoFile(past history.File) {
 			fail(kept.Server, err)
 		}
 	}
-	if err := e.File.CheckWritable(r.Actual.Host); err != nil && e.Writes() {
+	if err := r.Actual.checkWritable(e.Layer); err != nil && e.Writes() {
 		fail("", err)
 	} else if len(e.Steps) > 0 {
 		r.Edits = append(r.Edits, e)
@@ -99,6 +104,12 @@ func (r rollback) undoStep(e *Edit, kept history.Step) error {
 		before, err := edit.Decode(edit.JSON5, []byte(kept.Before))
 		if err != nil {
 			return history.Invalid.Errorf("record %d cannot be read: %w", r.Record.ID, err)
+		}
+		// JSON has made strings of TOML's dates.
+		if files := &e.File.Provider.Files; files.Syntax == edit.TOML {
+			if source, err := edit.Open(edit.TOML, []byte(kept.Source), files.Key); err == nil && len(source.Entries()) == 1 {
+				before = source.Entries()[0].Value
+			}
 		}
 		step.After, step.Source = new(r.restored(e.Layer, c, before, kept)), kept.Source
 	}

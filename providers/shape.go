@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpctl/internal/mask"
 	"mcpctl/internal/value"
 	"mcpctl/spec"
 )
@@ -203,6 +204,7 @@ func (s *Shape) Merge(old, wanted value.Map, claims []string, sameServer bool) v
 			merged.Set(key, field.Value)
 		case replaced, s.owns(key), slices.Contains(claims, key):
 		case !sameServer && (slices.Contains(usualApprovals, key) || slices.Contains(s.Approvals, key)):
+		case !sameServer && mask.IsSecretName(key):
 		case (!sameServer || !sameKind) && (slices.Contains(usualCredentials, key) || slices.Contains(s.Credentials, key)):
 		default:
 			merged = append(merged, field)

@@ -9,6 +9,7 @@ import (
 	"mcpctl/internal/history"
 	"mcpctl/internal/state"
 	"mcpctl/plan"
+	"mcpctl/spec"
 )
 
 type historyCommand struct {
@@ -22,10 +23,19 @@ type historyResult struct {
 
 func (a *app) userState() state.Place { return state.For(a.host, a.host.Home).User }
 
+// namedSpec is the path that -f gives, or "". The spec need not exist.
+func (a *app) namedSpec() string {
+	if a.File == "" {
+		return ""
+	}
+	path, _ := spec.Find(a.File, a.host) // Only a search can fail.
+	return path
+}
+
 func (c *historyCommand) Run(a *app) error {
-	result := historyResult{plan.FormatVersion, []plan.PastRun{}}
+	result, named := historyResult{plan.FormatVersion, []plan.PastRun{}}, a.namedSpec()
 	err := history.Walk(a.userState(), func(r *history.Record, undoneBy int) bool {
-		if c.ID == nil || r.ID == *c.ID {
+		if c.ID == nil && r.IsOf(named) || c.ID != nil && r.ID == *c.ID {
 			result.Runs = append(result.Runs, plan.DescribeRun(r, undoneBy))
 		}
 		return c.ID == nil || r.ID > *c.ID

@@ -6,6 +6,7 @@ import (
 
 	"mcpctl/apply"
 	"mcpctl/internal/display"
+	"mcpctl/internal/fault"
 	"mcpctl/internal/history"
 	"mcpctl/internal/workspace"
 	"mcpctl/plan"
@@ -22,12 +23,15 @@ type rollbackCommand struct {
 func (c *rollbackCommand) Run(a *app) (err error) {
 	var record *history.Record
 	if c.ID == nil {
-		record, err = history.Last(a.userState())
+		record, err = history.Last(a.userState(), a.namedSpec())
 	} else {
 		record, err = history.Load(a.userState(), *c.ID)
 	}
 	if err != nil {
 		return err
+	}
+	if !record.IsOf(a.namedSpec()) {
+		return fault.Usage.Errorf("%s %d is of %s, not of %s", record.Command, record.ID, record.Spec, a.namedSpec()).WithHint("leave -f out")
 	}
 	fmt.Fprintf(os.Stderr, "Undoing %s %d of %s. The spec stays as it is, so its next apply would redo it.\n\n",
 		display.Line(record.Command), record.ID, display.Line(a.shorten(record.Spec)))

@@ -29,11 +29,14 @@ func Walk(user state.Place, visit func(r *Record, undoneBy int) bool) error {
 	return nil
 }
 
+// IsOf reports whether r is a run of the spec at that path. Every run is one of "".
+func (r *Record) IsOf(specPath string) bool { return specPath == "" || r.Spec == specPath }
+
 // Last returns the newest run that is no rollback and has not been undone, so that one
-// rollback after another steps back in time.
-func Last(user state.Place) (last *Record, err error) {
+// rollback after another steps back in time. With a spec's path, only that spec's runs count.
+func Last(user state.Place, specPath string) (last *Record, err error) {
 	err = Walk(user, func(r *Record, undoneBy int) bool {
-		if r.Undoes == 0 && undoneBy == 0 {
+		if r.Undoes == 0 && undoneBy == 0 && r.IsOf(specPath) {
 			last = r
 		}
 		return last == nil

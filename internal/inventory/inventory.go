@@ -91,11 +91,12 @@ func find(s *spec.Spec, h host.Host, records *plan.Records, clients []string) []
 	var sources []*source
 	add := func(target spec.Target, path string) *source {
 		provider := providers.Find(target.Type)
-		if provider == nil || len(clients) > 0 && !slices.Contains(clients, target.ID) && !slices.Contains(clients, target.Type) || !providers.Exists(path) {
-			return &source{}
-		}
+		// Before the filter, as a ledger knows a shared file by only one of its clients.
 		if i := slices.IndexFunc(sources, func(other *source) bool { return other.file.Path == path }); i >= 0 {
 			return sources[i]
+		}
+		if provider == nil || len(clients) > 0 && !slices.Contains(clients, target.ID) && !slices.Contains(clients, target.Type) || !providers.Exists(path) {
+			return &source{}
 		}
 		file := clientfile.At(provider, path)
 		if i := slices.IndexFunc(sources, func(other *source) bool { return other.file.Resolved == file.Resolved }); i >= 0 {

@@ -112,6 +112,9 @@ func Load(path string) (*File, error) {
 
 // Open loads the plan's spec, bound to its lock, provided that neither has changed.
 func (f *File) Open(options workspace.Options) (*workspace.Workspace, error) {
+	if named, _ := spec.Find(options.File, options.Host); options.File != "" && named != f.Spec {
+		return nil, fault.Usage.Errorf("the saved plan is of %s, not of %s", f.Spec, named).WithHint("leave -f out")
+	}
 	for _, name := range f.Withheld {
 		if !slices.ContainsFunc(options.Vars, func(assignment string) bool { return strings.HasPrefix(assignment, name+"=") }) {
 			return nil, fault.Usage.Errorf("the saved plan does not hold the variable %s, which looks like a secret", name).WithHint("pass --var %s=VALUE again", name)
