@@ -28,7 +28,7 @@ func walk(v value.Value, hide bool) value.Value {
 		previous := ""
 		for i, item := range v.Items {
 			if items[i] = item; previous != "--digest" {
-				items[i] = walk(item, hide || IsSecretFlag(previous))
+				items[i] = walk(item, hide || IsSecretFlag(previous) || IsLogin(previous, item.Text))
 			}
 			previous = item.Text
 		}
@@ -108,16 +108,16 @@ func isAlphanumeric(r rune) bool {
 
 // Text hides the secrets in an argument, a URL or a whole command line.
 func Text(s string) string {
-	if name, rest, found := strings.Cut(s, ":"); found && IsSecretName(name) && !strings.ContainsFunc(name, notInName) && !strings.HasPrefix(rest, "//") {
-		return name + ": " + Value(strings.TrimLeft(rest, " ")) // a header
+	if name, rest, found := strings.Cut(s, ":"); found && IsSecretName(name) && !strings.ContainsFunc(strings.TrimPrefix(name, "/"), notInName) && !strings.HasPrefix(rest, "//") {
+		return name + ": " + Value(strings.TrimLeft(rest, " ")) // a header, or a Windows program's /option:value
 	}
-	if strings.Contains(s, `":`) && IsSecretName(s) {
-		return Hidden // JSON with a secret somewhere in it
+	if isPhrase(s) || isObjectWithSecret(s) {
+		return Hidden
 	}
 	words := strings.Split(s, " ")
 	previous := ""
 	for i, word := range words {
-		if IsSecretFlag(previous) || strings.EqualFold(previous, "Bearer") || previous == "Basic" || strings.HasSuffix(previous, ":") && IsSecretName(previous) {
+		if IsSecretFlag(previous) || IsLogin(previous, word) || strings.EqualFold(previous, "Bearer") || previous == "Basic" || strings.HasSuffix(previous, ":") && IsSecretName(previous) {
 			words[i] = Value(word)
 		} else {
 			words[i] = maskWord(word)
@@ -129,6 +129,19 @@ func Text(s string) string {
 	return strings.Join(words, " ")
 }
 
+// isObjectWithSecret finds JSON, or a looser form of it, with a secret somewhere in it.
+func isObjectWithSecret(s string) bool {
+	if !strings.Contains(s, `":`) && !(strings.HasPrefix(s, "{") && strings.ContainsAny(s, `"'`)) {
+		return false
+	}
+	for piece := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '"' || r == '\'' }) {
+		if IsSecretName(piece) || EndsLikeSecret(piece) || Text(piece) != piece {
+			return true
+		}
+	}
+	return false
+}
+
 func maskWord(word string) string {
 	name, rest, assigns := strings.Cut(word, "=")
 	switch {
@@ -136,12 +149,18 @@ func maskWord(word string) string {
 		user, _, _ := strings.Cut(word, ":")
 		at := strings.LastIndex(word, "@")
 		return maskTokens(user) + ":" + Value(word[len(user)+1:at]) + maskLocation(word[at:])
-	case assigns && !strings.Contains(name, "://") && (IsSecretName(name) || IsSecretFlag(name) || isEnvFlag(name) || name == strings.ToUpper(name)):
+	case isOracleLogin(word):
+		user, _, _ := strings.Cut(word, "/")
+		at := strings.LastIndex(word, "@")
+		return maskTokens(user) + "/" + Value(word[len(user)+1:at]) + maskLocation(word[at:])
+	case assigns && !strings.Contains(name, "://") && (IsSecretName(name) || EndsLikeSecret(name) || isEnvFlag(name) || name == strings.ToUpper(name)):
 		return maskTokens(name) + "=" + Value(rest)
 	case strings.Contains(word, "://"):
 		return URL(word)
 	case assigns:
 		return maskTokens(name) + "=" + maskWord(rest)
+	case isPassword(word):
+		return Value(word)
 	default:
 		return maskTokens(word)
 	}
@@ -159,11 +178,29 @@ func hasCredentials(word string) bool {
 		!strings.HasPrefix(rest, "//") && !strings.HasPrefix(rest, `\`) && !strings.ContainsFunc(user, notInName)
 }
 
+// isOracleLogin finds user/password@host:port, which only the port tells from owner/repo@ref.
+func isOracleLogin(word string) bool {
+	at := strings.LastIndex(word, "@")
+	if at < 0 {
+		return false
+	}
+	user, password, _ := strings.Cut(word[:at], "/")
+	host, port, _ := strings.Cut(word[at+1:], ":")
+	port, _, _ = strings.Cut(port, "/")
+	return user != "" && password != "" && !strings.ContainsFunc(user, notInName) && !strings.Contains(user, ":") &&
+		(strings.HasPrefix(host, "//") || port != "" && len(port) <= 5 && strings.Trim(port, "0123456789") == "")
+}
+
 func isEnvFlag(name string) bool { return name == "--env" || name == "-e" }
 
 // URL hides a URL's credentials, its query values, its fragment and any token in its path.
 func URL(s string) string {
 	scheme, rest, _ := strings.Cut(s, "://")
+	if first, _, more := strings.Cut(rest, "://"); more && !strings.ContainsAny(first, "?#;") {
+		if next := strings.LastIndex(first, ","); next >= 0 { // a list of URLs
+			return URL(scheme+"://"+rest[:next]) + URL(rest[next:])
+		}
+	}
 	// People leave @ and / unescaped in passwords, so the credentials end at the last @, unless
 	// a plain host and a path come before it.
 	if at := strings.LastIndex(rest, "@"); at >= 0 {

@@ -79,10 +79,10 @@ func inArgument(previous, s string) []span {
 		return shifted(inArgument(name, value), len(name)+1)
 	case isFlag(previous) && isSecretName(flag) && !strings.HasPrefix(flag, "no-") && !strings.HasPrefix(s, "--"):
 		return inValue(flag, s)
-	case isHeader && isName(header) && !isURL(s) && (previous == "-H" || strings.Contains(flag, "header") || isSecretName(header)):
+	case isHeader && isName(strings.TrimPrefix(header, "/")) && !isURL(s) && (previous == "-H" || strings.Contains(flag, "header") || isSecretName(header)):
 		headerValue = strings.TrimLeft(headerValue, " ")
 		return shifted(inValue(header, headerValue), len(s)-len(headerValue))
-	case isHeader && (previous == "-u" || previous == "--user") && strings.Trim(s, "0123456789:") != "":
+	case mask.IsLogin(previous, s):
 		return []span{{len(header) + 1, len(s), "password"}}
 	case assigns && mask.IsToken(name) && strings.Trim(value, "=") == "": // base64, with its padding
 		return whole("", s)
@@ -103,6 +103,8 @@ func inArgument(previous, s string) []span {
 	switch {
 	case isURL(s):
 		return inURL(flag, s)
+	case mask.Text(s) != s && !strings.ContainsAny(s, "/@= "): // Some keys have dots or colons between their parts.
+		return whole(flag, s)
 	case mask.Text(s) != s:
 		return masked(flag, s, mask.Text(s))
 	case !strings.ContainsAny(s, "/@ ") && !isFlag(s) && looksRandom(withoutReferences(s)):
@@ -162,9 +164,7 @@ func isSecretName(name string) bool {
 	if slices.Contains([]string{"type", "mode", "method", "provider", "limit", "endpoint"}, lastWord(name)) {
 		return false
 	}
-	lower := strings.ToLower(name)
-	return mask.IsSecretName(name) || strings.HasSuffix(lower, "key") || strings.HasSuffix(lower, "pwd") || strings.HasSuffix(lower, "pass") ||
-		slices.Contains([]string{"pw", "pin", "sig", "signature", "jwt", "session", "salt", "seed", "mnemonic", "code", "creds"}, lastWord(name))
+	return mask.IsSecretName(name) || mask.EndsLikeSecret(name)
 }
 
 func lastWord(name string) string { return strings.ToLower(name[strings.LastIndexAny(name, "_-.")+1:]) }

@@ -34,6 +34,11 @@ func TestExtract(t *testing.T) {
 		"args|run|-e|TOKEN=«abc»|-e|DEBUG=true|-e|TOKEN|--env=KEY=«d»|-p|8080:80|-u|1000:1000", "args|--header|X-Key: «abc»|-H|Authorization:Bearer «d»|-H|Accept: text/plain",
 		"args|-c|TOKEN=«abc serve --port 1»|/bin/serve «sk-abcdefghijklmnop»|--auth-type|oauth", "args|-c|serve --password «abc» --x", `args|--config|«{"apiKey":"abc"}»`, "args|-u|me:«pw»|-p|«hunter2»",
 		"args|redis://«:pw»@cache:6379|--url=https://x.example/?key=«abc»", "args|app:«p@ss»@tcp(db:3306)/app|npm:pkg@1|img:1@sha256:0f", "env|DB|«app:pw@db»", "args|app:«pw@db/x?auth=k»", "args|«YWJjZGVmMTIzNDU2Nzg5MGFiY2RlZg==»",
+		"args|«P@ssw0rd»|--db|«S3cr3t!x»|--db=«xK9#mQ2$vL»|«-pS3cr3t!y»|«kXpQzRwTbN»|«abcd efgh ijkl mnop»|«dp.st.dev.Zx3kLm9Qw2Rt5yUi7oPa1sDf4»",
+		"args|scott/«tiger»@db:1521/orcl|/password:«abc»|--login|me:«pw»|curl -u «me:pw» -s|serve --dbpw «abc»|me@corp.example:«Zx3kLm9Qw2Rt5y»",
+		`args|«{"pw":"abc"}»|«{apiKey:'abc'}»|«{"db":"S3cr3t!x"}»|{"port":"80"}`, "env|DB_USER|«S3cr3t!x»", "env|PGPASS_1|«abc»", "env|DB_PSW|«abc»", "env|API_KEYS|«a,b»",
+		"env|WALLET|«legal winner thank year wave sausage worth useful legal winner thank yellow»", "env|URLS|https://a.example,https://«me:pw»@b.example",
+		"args|mcp-server@^1|Pkg2-tool@1.2|Ann1@corp.example|owner/repo@v1|owner/repo#v1|*.log2024|--user|1000:1000|--login|https://x.example",
 		"args|-y|@upstash/context7-mcp@1.0.14|context7-mcp|mcp-server-secrets-manager|awslabs.s3-tables-mcp-server@latest|mcp==1.2.3|-p|mcp-remote",
 		"args|/nix/store/9a8b7c6d5e4f3g2h1i0j9k8l7m6n5o4p-node/bin/x|--key-file|/etc/x/id|img@sha256:0f1e2d3c4b5a69788796a5b4c3d2e1f00f1e2d3c4b5a69788796a5b4c3d2e1f0",
 	} {
