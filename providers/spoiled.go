@@ -25,7 +25,8 @@ func (p *Provider) Spoiled(d *spec.Definition, getenv func(string) string) []str
 // SpoiledAdvice explains a variable that Spoiled returned.
 func (p *Provider) SpoiledAdvice(variable, server string) string {
 	if !p.Environment.Hidden.Match(variable) {
-		return p.Name + " keeps " + variable + " from its servers, so " + server + " will not get it; use a secret block or env_files for it"
+		return p.Name + " keeps " + variable + " from its servers, so " + server + " will not get it; " +
+			`add env_files = ["~/.mcp.env"] to the spec and put ` + variable + "=… in that file, or use a secret block"
 	}
 	return variable + " holds a dollar sign, which " + p.Name + " will mangle on its way to " + server + "; use a secret block for it"
 }
