@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -51,10 +52,33 @@ func codePoint(r rune) string {
 	return fmt.Sprintf(`\u%04x`, r)
 }
 
-// CanHold reports whether a spec can hold s as it is. HCL composes accents, so text that is
-// not in that form would come back as other bytes.
+// CanHold reports whether a spec can hold s as it is.
 func CanHold(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsAny(s, "\x00"+referenceOpen) && cty.NormalizeString(s) == s
+	return utf8.ValidString(s) && !strings.ContainsAny(s, "\x00"+referenceOpen)
+}
+
+// SpeltOtherwise reports whether text has a word of s with its accents stored in another way.
+// HCL composes accents, so a spec can keep only one of the two spellings.
+func SpeltOtherwise(s, text string) bool {
+	for word := range accentedWords(s) {
+		for other := range accentedWords(text) {
+			a, b := cty.NormalizeString(word), cty.NormalizeString(other)
+			if word != a && strings.Contains(b, a) && !strings.Contains(other, word) || other != b && strings.Contains(a, b) && !strings.Contains(word, other) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func accentedWords(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < utf8.RuneSelf && !isAlphanumeric(r) }) {
+			if utf8.RuneCountInString(word) < len(word) && !yield(word) {
+				return
+			}
+		}
+	}
 }
 
 // List returns a list of strings.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpctl/internal/fault"
 	"mcpctl/plan"
@@ -53,9 +54,15 @@ func (e *Editor) Conceal(server *spec.Server) (*spec.Server, error) {
 		return nil, err
 	}
 	for text := range own.Texts() {
-		if !spec.CanHold(strings.TrimPrefix(text.String(), e.Host.Home)) {
-			return nil, fault.Usage.Errorf("it holds text that HCL would change, such as an accent apart from its letter").
-				WithHint("type the accented letter as one character")
+		switch s := text.String(); {
+		case !spec.CanHold(s):
+			return nil, fault.Usage.Errorf("it holds bytes that are not text").WithHint("a spec is UTF-8, without NUL characters")
+		case utf8.RuneCountInString(s) < len(s):
+			if e.accented += " " + s; spec.SpeltOtherwise(s, e.accented) {
+				e.accented = strings.TrimSuffix(e.accented, s)
+				return nil, fault.Usage.Errorf("it has a word that the spec also has with its accents stored in another way").
+					WithHint("HCL cannot tell the two apart; spell both alike")
+			}
 		}
 	}
 	return &own, nil

@@ -42,6 +42,8 @@ type Editor struct {
 	options workspace.Options
 	onDisk  []spec.Source
 	before  *spec.Spec
+	// accented is the text that the spec has so far, at least where it is not ASCII.
+	accented string
 }
 
 // Open reads the spec. If there is none, the new one goes where -f or MCPCTL_FILE says, or in
@@ -77,6 +79,11 @@ func (e *Editor) Reset() (err error) {
 	e.Spec = e.before
 	if e.Draft, err = spec.NewDraft(e.onDisk); err != nil {
 		return err
+	}
+	e.accented = e.Host.Home + " " + e.Spec.Dir
+	for _, source := range e.onDisk {
+		text, _ := source.Text() // NewDraft has reported it.
+		e.accented += " " + string(text)
 	}
 	e.Vault = &vault.Vault{Host: e.Host, Dir: e.Spec.Dir, Declared: map[string]*spec.Secret{}}
 	// The keyring is that of whoever runs mcpctl, which another home's clients cannot read.
