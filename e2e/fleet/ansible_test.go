@@ -128,11 +128,12 @@ func TestAnsibleRole(t *testing.T) {
 		contains(t, read(t, "/etc/gemini-cli/settings.json"), hosts+"/system/bin/mcpctl")
 		absent(t, hosts+"/host0/spec/mcp.d/gone.hcl")
 
-		// One host has a broken client, and another is offered an archive that was tampered with.
+		// One host has a broken client, one has the wrong checksum and one the wrong folder.
 		write(t, f.users["host0"].in(".claude.json"), "{ broken")
 		must(t, os.Remove(f.users["host0"].in(".codex/config.toml")))
 		write(t, playbook+"/host_vars/host1.yml", `mcpctl_archive_sha256: "`+strings.Repeat("a", 64)+`"`)
-		contains(t, f.play(2, "host0,host1"), "claude: ", "is not valid JSON", "config_invalid", "The checksum for")
+		write(t, playbook+"/host_vars/host2.yml", "mcpctl_spec_src: /nowhere")
+		contains(t, f.play(2, "host0,host1,host2"), "no mcp.hcl in /nowhere", "claude: ", "is not valid JSON", "config_invalid", "The checksum for")
 		contains(t, read(t, f.users["host0"].in(".codex/config.toml")), "mcp_servers.github")
 		absent(t, hosts+"/host1/lib/mcpctl/"+strings.Repeat("a", 16))
 		if left, _ := filepath.Glob(top + "/mcpctl.*/*"); len(left) > 0 {

@@ -1,3 +1,10 @@
+# With a mistyped folder, every part in mcp.d would seem to have left the spec.
+- name: Look for the spec on the controller
+  ansible.builtin.assert:
+    that: (mcpctl_spec_src ~ '/mcp.hcl') is file
+    fail_msg: "mcpctl_spec_src: there is no mcp.hcl in {{ mcpctl_spec_src }}"
+    quiet: true
+
 - name: Look for this release
   ansible.builtin.stat:
     path: "{{ _mcpctl_release }}/mcpctl"
