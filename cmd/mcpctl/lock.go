@@ -19,7 +19,7 @@ type lockCommand struct {
 	Server          []string `placeholder:"NAME" help:"Only this server or plugin. Repeatable."`
 	Upgrade         bool     `xor:"mode" help:"Move pins to the newest versions that the spec allows."`
 	Check           bool     `xor:"mode" help:"Write nothing. Exit with 2 if the lock is stale, or what it pins has changed upstream."`
-	NoExec          bool     `help:"Start no server and no secret's command, and keep their snapshots."`
+	NoExec          bool     `help:"Start no server, secret's command or package's build, and keep the snapshots."`
 	SkipMissingAuth bool     `help:"Skip a server that lacks its token, and keep its snapshot. The default under CI."`
 	Markdown        bool     `help:"Print the result as a pull-request comment."`
 	AutoApprove     bool     `short:"y" help:"Accept breaking changes to tools without asking."`

@@ -90,18 +90,40 @@ func (i *index) add(name, version, path string, file []byte, release string) {
 // publishNPM adds a package of one script. fields go into its package.json.
 func (i *index) publishNPM(name, version, fields, script string) {
 	manifest := fmt.Sprintf(`"name":%q,"version":%q,%s`, name, version, fields)
+	file := i.tarball("package", map[string]string{"package.json": "{" + manifest + "}", "index.js": script})
+	path, sum := fmt.Sprintf("%s/-/%s-%s.tgz", name, name, version), sha512.Sum512(file)
+	i.add(name, version, path, file,
+		fmt.Sprintf(`{%s,"dist":{"tarball":"%s/%s","integrity":"sha512-%s"}}`, manifest, i.URL, path, base64.StdEncoding.EncodeToString(sum[:])))
+}
+
+func (i *index) tarball(folder string, files map[string]string) []byte {
 	var file bytes.Buffer
 	compressed := gzip.NewWriter(&file)
 	archive := tar.NewWriter(compressed)
-	for path, text := range map[string]string{"package.json": "{" + manifest + "}", "index.js": script} {
-		must(i.t, archive.WriteHeader(&tar.Header{Name: "package/" + path, Mode: 0o755, Size: int64(len(text))}))
+	for path, text := range files {
+		must(i.t, archive.WriteHeader(&tar.Header{Name: folder + "/" + path, Mode: 0o755, Size: int64(len(text))}))
 		_, _ = archive.Write([]byte(text))
 	}
 	must(i.t, archive.Close())
 	must(i.t, compressed.Close())
-	path, sum := fmt.Sprintf("%s/-/%s-%s.tgz", name, name, version), sha512.Sum512(file.Bytes())
-	i.add(name, version, path, file.Bytes(),
-		fmt.Sprintf(`{%s,"dist":{"tarball":"%s/%s","integrity":"sha512-%s"}}`, manifest, i.URL, path, base64.StdEncoding.EncodeToString(sum[:])))
+	return file.Bytes()
+}
+
+// publishSource adds a Python package without a wheel, whose build writes its environment to ~/built.
+func (i *index) publishSource(name, version string) {
+	file := i.tarball(name+"-"+version, map[string]string{
+		"pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
+		"backend.py": fmt.Sprintf(`import os, pathlib
+(pathlib.Path.home() / 'built').write_text(str(os.environ))
+def prepare_metadata_for_build_wheel(folder, config_settings=None):
+    info = pathlib.Path(folder, '%[1]s-%[2]s.dist-info')
+    info.mkdir()
+    (info / 'METADATA').write_text('Metadata-Version: 2.1\nName: %[1]s\nVersion: %[2]s\n')
+    return info.name
+`, name, version),
+	})
+	path := name + "-" + version + ".tar.gz"
+	i.add(name, version, path, file, fmt.Sprintf(`{"filename":%q,"url":"%s/%s","hashes":{"sha256":"%x"}}`, path, i.URL, path, sha256.Sum256(file)))
 }
 
 // publishWheel adds a package of one module, whose main is its program. metadata is whole lines.

@@ -51,7 +51,7 @@ func TestNPM(t *testing.T) {
 			"SameBytesInTwoHomes": sameBytes, "NewerDependencyIsNotInstalled": newerDependency, "WrongTarballIsRefused": wrongTarball,
 			"CheckAndBadAnswers": checkAndBadAnswers, "ClientsShareOneInstall": oneInstall, "UnusedInstallsGo": unusedInstalls,
 			"ProjectClone": projectClone, "MovedStateFolder": movedState, "SystemScope": systemScope,
-			"FromTheMCPRegistry": fromRegistry,
+			"FromTheMCPRegistry": fromRegistry, "InstallScriptsGetNoSecrets": installScripts,
 		} {
 			t.Run(name, func(t *testing.T) {
 				registry := npmIndex(t)
@@ -249,4 +249,8 @@ func fromRegistry(t *testing.T, _ *index, p project) {
 	p.exits(0, "lock", "com.example/app 3.0.0", "app 1.0.0")
 	p.Mcpctl("apply", "-y")
 	contains(t, p.start(), "app 1.0.0 with dep 1.0.0 --port|80|two words")
+
+	p.Write("work/mcp.hcl", `clients = ["claude"]`)
+	p.exits(0, "add app --registry com.example/app --apply -- --port 81")
+	contains(t, p.start(), "app 1.0.0 with dep 1.0.0 --port|81\n")
 }

@@ -58,6 +58,10 @@ server "app" {
 			t.Fatalf("entry (-want +got):\n%s", diff)
 		}
 
+		p.exits(0, "add other --oci "+image+":1.0.0 --apply -e MODE=b -- -v", "other", "Applied: 1 added")
+		contains(t, p.Read(".claude.json"), image+"@"+crane("digest", image+":1.0.0"))
+		p.exits(0, "remove other --apply")
+
 		newer := push("1.3.0", "newer")
 		p.exits(0, "lock --check", "--upgrade takes 1.3.0")
 		push("1.2.0", "forged")

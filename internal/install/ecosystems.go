@@ -40,7 +40,7 @@ func (c Cache) installNPM(ctx context.Context, dir string, pkg spec.Package, con
 	if err != nil {
 		return ready{}, err
 	}
-	if _, err := c.NPM(ctx, dir, "ci", "--bin-links=true", "--package-lock-only=false"); err != nil {
+	if _, err := c.ForScripts("npm").NPM(ctx, dir, "ci", "--bin-links=true", "--package-lock-only=false"); err != nil {
 		return ready{}, err
 	}
 	modules := filepath.Join(filepath.Base(dir), "node_modules")

@@ -19,6 +19,7 @@ func (l Launcher) Installs() install.Cache {
 // first if need be. args and env are the server's own, resolved, so an installer must not get them.
 func (l Launcher) packageCommand(ctx context.Context, definition *spec.Definition, args []string, env program.Environ) ([]string, program.Environ, error) {
 	cache := l.Installs()
+	cache.PassEnv = definition.PassEnv
 	// A server's own PATH is how a client without the shell's is told where node is.
 	if own, inherited := env.Get("PATH"), l.Environ.Get("PATH"); own != inherited {
 		cache.Environ = l.Environ.With("PATH", own+string(filepath.ListSeparator)+inherited)

@@ -139,7 +139,7 @@ func (j *job) pinPackage(ctx context.Context, use lockfile.Use, wanted spec.Pack
 		j.problem(use.Key, Unlocked, "%v", treeErr)
 		return old, true, nil
 	case j.Check:
-		j.auditPackage(ctx, use.Key, old, tree)
+		j.auditPackage(ctx, use, old, tree)
 		return old, true, nil
 	case pinned && !j.upgrading && treeErr == nil:
 		return old, true, nil
@@ -151,7 +151,7 @@ func (j *job) pinPackage(ctx context.Context, use lockfile.Use, wanted spec.Pack
 		j.warn(use.Key, "%v, so the dependencies of %s were resolved again", treeErr, asked.Request)
 	}
 	resolved, err := j.resolved.get(string(asked.Ecosystem)+" "+asked.Request, func() (*resolve.Resolved, error) {
-		return resolve.Package(ctx, j.launcher.Installs().Machine, asked)
+		return resolve.Package(ctx, j.machine(use), asked)
 	})
 	if err != nil {
 		return old, false, fmt.Errorf("%s: %w", display.Line(asked.Request), err)
@@ -173,9 +173,14 @@ func (j *job) pinPackage(ctx context.Context, use lockfile.Use, wanted spec.Pack
 	return pkg, true, nil
 }
 
-func (j *job) auditPackage(ctx context.Context, key string, pkg lockfile.Package, tree []byte) {
+func (j *job) machine(use lockfile.Use) upstream.Machine {
+	return upstream.Machine{Host: j.launcher.Host, Environ: j.launcher.Environ, PassEnv: use.Server.PassEnv, NoBuild: j.NoExec}
+}
+
+func (j *job) auditPackage(ctx context.Context, use lockfile.Use, pkg lockfile.Package, tree []byte) {
+	key := use.Key
 	audit, err := j.audited.get(fmt.Sprint(pkg), func() (*resolve.Audit, error) {
-		return resolve.Check(ctx, j.launcher.Installs().Machine, pkg, tree)
+		return resolve.Check(ctx, j.machine(use), pkg, tree)
 	})
 	if err != nil {
 		j.fail(key, fmt.Errorf("%s: %w", pkg.Request, err))

@@ -32,7 +32,7 @@ type Options struct {
 	UpgradeOnly []string
 	// Check resolves nothing new, and audits what is pinned.
 	Check bool
-	// NoExec starts no server and no secret's command.
+	// NoExec starts no server, secret's command or package's build.
 	NoExec          bool
 	SkipMissingAuth bool
 }

@@ -16,7 +16,7 @@ import (
 const oldestPython, newestPython = 10, 16
 
 func resolvePyPI(ctx context.Context, m upstream.Machine, request lockfile.Request, out *Resolved) error {
-	tree, warnings, err := newestPyPI(ctx, m, request.Name, request.Wanted)
+	tree, warnings, err := wholeTree(ctx, m, request.Name, request.Wanted)
 	if err != nil {
 		return err
 	}
@@ -26,6 +26,26 @@ func resolvePyPI(ctx context.Context, m upstream.Machine, request lockfile.Reque
 		out.Warnings = append(out.Warnings, pin.Name+"=="+pin.Version+" is yanked")
 	}
 	return nil
+}
+
+// wholeTree obeys m.NoBuild: uv runs the code of a package without a wheel to learn its
+// dependencies, and so never under --no-deps.
+func wholeTree(ctx context.Context, m upstream.Machine, name, wanted string) (*lockfile.Requirements, string, error) {
+	if !m.NoBuild {
+		return newestPyPI(ctx, m, name, wanted)
+	}
+	alone, _, err := newestPyPI(ctx, m, name, wanted, "--no-deps")
+	if err != nil {
+		return nil, "", err
+	}
+	tree, warnings, err := newestPyPI(ctx, m, name, wanted, "--no-build")
+	version := alone.Named(name)[0].Version
+	// uv falls back on an older release in silence.
+	if err == nil && tree.Named(name)[0].Version != version || err != nil && strings.Contains(err.Error(), "--no-build") {
+		return nil, "", upstream.Failed.Errorf("%s %s cannot be resolved from wheels alone", name, version).
+			WithHint("run mcpctl lock without --no-exec, which lets uv run a package's build script")
+	}
+	return tree, warnings, err
 }
 
 func newestPyPI(ctx context.Context, m upstream.Machine, name, wanted string, flags ...string) (tree *lockfile.Requirements, warnings string, err error) {

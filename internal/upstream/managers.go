@@ -20,11 +20,15 @@ import (
 	"mcpctl/internal/program"
 )
 
-// Machine is where package managers run. They get all of Environ, for the sake of the user's
-// mirrors, proxies and credentials.
+// Machine is where package managers run. They get Environ, for the sake of the user's mirrors,
+// proxies and credentials.
 type Machine struct {
 	Host    host.Host
 	Environ program.Environ
+	// PassEnv names the credentials that a package's own scripts may see.
+	PassEnv []string
+	// NoBuild keeps a package's code from running while it is resolved.
+	NoBuild bool
 }
 
 // NPM runs the user's npm in dir, which needs a package.json, and returns its JSON output.
@@ -66,13 +70,14 @@ func npmCode(code string) fault.Code {
 	}
 }
 
-// UV runs the user's uv in dir, and returns its output and its warnings.
+// UV runs the user's uv in dir, and returns its output and its warnings. Even to resolve, it
+// may build a package.
 func (m Machine) UV(ctx context.Context, dir string, args ...string) (stdout []byte, warnings string, err error) {
 	// uv takes settings from the nearest uv.toml above it, which in a shared folder could be anyone's.
 	if err := os.WriteFile(filepath.Join(dir, "uv.toml"), nil, 0o600); err != nil {
 		return nil, "", err
 	}
-	stdout, stderr, err := m.run(ctx, dir, "uv", append(args, "--color=never", "--no-progress")...)
+	stdout, stderr, err := m.ForScripts("uv").run(ctx, dir, "uv", append(args, "--color=never", "--no-progress")...)
 	message := strings.Join(strings.Fields(string(stderr)), " ")
 	if !isExit(err) {
 		return stdout, message, err
@@ -109,7 +114,9 @@ func hinted(err *fault.Error, manager string) error {
 		return err.WithHint("check the name and the version")
 	case RateLimited:
 		return err.WithHint("try again later")
-	case Unreachable, Denied:
+	case Denied:
+		return err.WithHint("check %s's own settings for its registry and credentials; name any other variable that it needs in the server's pass_env", manager)
+	case Unreachable:
 		return err.WithHint("check the network, and %s's own settings for its registry, proxy and credentials", manager)
 	case HashMismatch:
 		return err.WithHint("the download is not what was locked; find out why before you run mcpctl lock --upgrade")

@@ -85,6 +85,7 @@ func (w *Workspace) install(ctx context.Context, p packaged) error {
 	if p.system {
 		return cache.Share(pkg, source)
 	}
+	cache.PassEnv = p.server.PassEnv
 	installed, err := cache.Ensure(ctx, pkg, source)
 	if err == nil {
 		installed.Release()
