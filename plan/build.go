@@ -29,7 +29,7 @@ func Build(actual *Actual) *Plan {
 func BuildDestroy(actual *Actual) *Plan { return (&builder{Actual: actual, destroy: true}).build() }
 
 func (b *builder) build() *Plan {
-	b.encoder = &Encoder{Host: b.Host, Program: b.Program}
+	b.encoder = &Encoder{Host: b.Host, Program: b.Program, TokenVariables: b.Spec.TokenVariables}
 	parts := make([]Plan, len(b.sites))
 	parallel.Compute(len(parts), func(i int) { b.planSite(&parts[i], b.sites[i]) })
 

@@ -33,6 +33,8 @@ type Encoder struct {
 	Program func() (string, error)
 	// Argv, if set, gives the `mcpctl run` for a server in place of one that names a digest.
 	Argv func(program string, server *spec.Server) []string
+	// TokenVariables are kept from the local servers that do not ask for them.
+	TokenVariables []string
 
 	stored  sync.Map // storedKey to storedValue, since most clients share a definition
 	folders sync.Map // command to a function that gives its foldersOf
@@ -69,6 +71,7 @@ func (e *Encoder) encode(server *spec.Server, provider *providers.Provider, scop
 	if slices.Contains(provider.Entry.Reserved, server.Name) {
 		return Entry{}, Inexpressible.Errorf("%s reserves the name %s", provider.ID, server.Name).WithHint("rename the server")
 	}
+	server = e.withoutTokens(server, provider)
 	fields, err := e.direct(server, provider, scope)
 	switch {
 	case err == nil:
@@ -79,6 +82,14 @@ func (e *Encoder) encode(server *spec.Server, provider *providers.Provider, scop
 	default:
 		return e.bridged(server, provider, scope, err.Error())
 	}
+}
+
+// withoutTokens leaves the entry alone for a client that passes on only a few basic variables.
+func (e *Encoder) withoutTokens(server *spec.Server, provider *providers.Provider) *spec.Server {
+	if provider.Environment.Only != nil {
+		return server
+	}
+	return server.Without(e.TokenVariables)
 }
 
 func finish(fields value.Map, server *spec.Server, provider *providers.Provider) value.Map {
@@ -228,7 +239,7 @@ func (b *builder) wanted(server *spec.Server, targets []spec.Target) (*Entry, er
 	entry, err := agree(readers, func(r reader) (Entry, error) { return b.encoder.Encode(r.server, r.provider, scope) })
 	if entry == nil && err == nil && !slices.ContainsFunc(readers, func(r reader) bool { return r.server.Launch == spec.Direct }) {
 		entry, err = agree(readers, func(r reader) (Entry, error) {
-			return b.encoder.bridged(r.server, r.provider, scope, "the clients that share this file would read a direct entry differently")
+			return b.encoder.bridged(b.encoder.withoutTokens(r.server, r.provider), r.provider, scope, "the clients that share this file would read a direct entry differently")
 		})
 	}
 	if entry == nil && err == nil {

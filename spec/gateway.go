@@ -14,7 +14,8 @@ type gateway struct {
 	url, token Text
 }
 
-func (d *decoder) decodeGateway(block *hclsyntax.Block) {
+// decodeGateway returns the variables that its token refers to.
+func (d *decoder) decodeGateway(block *hclsyntax.Block) []string {
 	all := d.flat(block, "url", "token")
 	d.oneOf(block, all, "url")
 	g := gateway{url: d.url(all["url"]), token: d.text(all["token"])}
@@ -25,6 +26,7 @@ func (d *decoder) decodeGateway(block *hclsyntax.Block) {
 		g.url = slices.Clone(g.url[:last]).Append(Part{Literal: strings.TrimRight(g.url[last].Literal, "/")})
 	}
 	d.gateways[block.Labels[0]] = g
+	return (&Definition{Args: []Text{g.token}}).Variables()
 }
 
 // throughGateway gives server the URL and the bearer of the gateway that s names.
@@ -74,4 +76,17 @@ func origin(address Text) string {
 		port = "443"
 	}
 	return parsed.Scheme + "://" + strings.ToLower(parsed.Hostname()) + ":" + cmp.Or(parsed.Port(), port)
+}
+
+// Without returns a local server with those of the variables empty that it does not ask for.
+// No client's entry can unset one.
+func (s *Server) Without(variables []string) *Server {
+	for _, name := range variables {
+		at, set := slices.BinarySearchFunc(s.Env, name, func(p Pair, name string) int { return strings.Compare(p.Name, name) })
+		if s.Transport == Stdio && !set && !slices.Contains(s.PassEnv, name) && !slices.Contains(s.Variables(), name) {
+			s = new(*s)
+			s.Env = slices.Insert(slices.Clone(s.Env), at, Pair{Name: name})
+		}
+	}
+	return s
 }

@@ -97,7 +97,7 @@ func (d *decoder) decodeSpec(s *Spec, top *hclsyntax.Body, options Options) {
 		d.decodeSecret(block)
 	}
 	for _, block := range blocks["gateway"] {
-		d.decodeGateway(block)
+		s.TokenVariables = append(s.TokenVariables, d.decodeGateway(block)...)
 	}
 
 	all := d.evaluate(top.Attributes)

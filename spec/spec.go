@@ -25,6 +25,8 @@ type Spec struct {
 	ClientInfo ClientInfo
 	// EnvFiles are as written, like every path that a Definition takes from the spec.
 	EnvFiles []string
+	// TokenVariables are those that the gateways' tokens refer to.
+	TokenVariables []string
 }
 
 // Scope says whose config a target is.

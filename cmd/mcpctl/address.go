@@ -53,5 +53,5 @@ func (f *serverFlags) find(a *app) (launch.Launcher, *spec.Definition, error) {
 	if err != nil {
 		return launch.Launcher{}, nil, err
 	}
-	return w.Launcher(), &server.Definition, nil
+	return w.Launcher(), &server.Without(w.Spec.TokenVariables).Definition, nil
 }

@@ -59,7 +59,12 @@ server "personal" {
   args    = [%q]
 }
 
-role "reviewer" { servers = ["linear", "docs"] }
+server "local" {
+  command = %q
+  args    = [%q]
+}
+
+role "reviewer" { servers = ["linear", "docs", "local"] }
 role "nobody" { servers = [] }
 `
 
@@ -80,7 +85,8 @@ func TestAnAgentGetsOnlyItsRole(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				h, gateway, direct := realclient.NewHome(t, binary, "GATEWAY_TOKEN="+token), watch(t, "/mcp/linear"), watch(t, "/docs")
 				// The user's own config has a server that is not in the role.
-				h.Write("work/mcp.hcl", fmt.Sprintf(roleSpec, gateway.url, direct.url, testdata("server.cjs")))
+				local := probe.NewReportFile(t)
+				h.Write("work/mcp.hcl", fmt.Sprintf(roleSpec, gateway.url, direct.url, testdata("server.cjs"), testenv.Build(t, probe.Program), local))
 				h.Mcpctl("apply", "-y", "--server", "personal")
 				h.Connects(realclient.Claude, "personal")
 				h.Mcpctl("export", "--role", "reviewer")
@@ -94,7 +100,10 @@ func TestAnAgentGetsOnlyItsRole(t *testing.T) {
 						}
 					}
 				})
-				loads(t, agent(h, "reviewer"), "docs", "linear")
+				loads(t, agent(h, "reviewer"), "docs", "linear", "local")
+				if got := local.Read(t).Env["GATEWAY_TOKEN"]; got != "" {
+					t.Errorf("the local server got the token %q", got)
+				}
 				loads(t, agent(h, "nobody"))
 				for want, server := range map[string]watched{"Bearer " + token: gateway, "": direct} {
 					for _, request := range server.Requests(t) {
@@ -104,6 +113,33 @@ func TestAnAgentGetsOnlyItsRole(t *testing.T) {
 					}
 				}
 			})
+		}
+	})
+}
+
+func TestALocalServerInheritsNoToken(t *testing.T) {
+	clients := []realclient.Client{realclient.Claude, realclient.Codex, realclient.Opencode, realclient.Gemini}
+	realclient.Each(t, clients, func(t *testing.T, client realclient.Client, binary string) {
+		// No client hides a variable of this name by itself.
+		h, local := realclient.NewHome(t, binary, "CORP="+token), probe.NewReportFile(t)
+		h.Apply(fmt.Sprintf(`
+clients = [%q]
+
+gateway "corp" {
+  url   = %q
+  token = env("CORP")
+}
+
+server "linear" { gateway = "corp" }
+
+server "local" {
+  command = %q
+  args    = [%q]
+}
+`, client.ID, probe.NewHTTP(t).URL, testenv.Build(t, probe.Program), local))
+		h.Connects(client, "linear", "local")
+		if got := local.Read(t).Env["CORP"]; got != "" {
+			t.Errorf("the local server got the token %q", got)
 		}
 	})
 }

@@ -30,7 +30,7 @@ func (e *examination) declares(entry *inventory.Entry) bool {
 	if block == nil || entry.Decoded == nil {
 		return false
 	}
-	encoder := plan.Encoder{Host: e.Host, Program: definitions.Program}
+	encoder := plan.Encoder{Host: e.Host, Program: definitions.Program, TokenVariables: e.Spec.TokenVariables}
 	for _, target := range e.Spec.Targets {
 		server := e.Spec.ServerFor(block, target)
 		if server == nil || !slices.Contains(plan.Paths(target, e.Host, e.Spec.Dir), entry.File) {

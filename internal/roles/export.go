@@ -105,9 +105,10 @@ func encode(ctx context.Context, w *workspace.Workspace, options Options, argv r
 		return nil, err
 	}
 	c := &Config{Servers: value.Map{}, Skipped: []Skipped{}, format: options.Format, provider: providers.Find(target.Type), environ: os.Environ()}
-	encoder := &plan.Encoder{Host: w.Host, Program: sync.OnceValues(definitions.Program), Argv: func(program string, server *spec.Server) []string {
-		return argv(program, server, target.ID)
-	}}
+	encoder := &plan.Encoder{
+		Host: w.Host, Program: sync.OnceValues(definitions.Program), TokenVariables: w.Spec.TokenVariables,
+		Argv: func(program string, server *spec.Server) []string { return argv(program, server, target.ID) },
+	}
 	var exported []*spec.Server
 	var errs []error
 	for _, declared := range w.Spec.Servers {
