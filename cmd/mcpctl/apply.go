@@ -81,15 +81,18 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 		}
 	}
 	options.Reviewed = options.Reviewed || !approved
-	options.Replan = func() (*plan.Plan, error) {
-		w.Reload()
-		return makePlan()
-	}
 	// Before the entries are written, as a running client may start one at once.
 	stop := terminal.Progress("fetching plugins")
-	err = w.FetchPlugins(context.Background(), p)
-	if stop(); err != nil {
-		return err
+	unfetched := w.FetchPlugins(context.Background(), p)
+	stop()
+	p.Withhold(unfetched)
+	options.Replan = func() (*plan.Plan, error) {
+		w.Reload()
+		fresh, err := makePlan()
+		if err == nil {
+			fresh.Withhold(unfetched)
+		}
+		return fresh, err
 	}
 	stop = terminal.Progress("installing packages")
 	notInstalled := w.InstallAhead(context.Background(), p.Actual.Filter)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -82,7 +83,7 @@ func TestPluginsReachRealClients(t *testing.T) {
 		h.Write("work/mcp.hcl", targets+blocks)
 		contains(t, h.Mcpctl("lock"), "tiny-mcp 1.4.0")
 
-		// Before the client runs, as it writes to its own file.
+		// First without the client, which may write to its own file.
 		h.Apply(targets + blocks)
 		h.Nowhere(token)
 		h.Apply(targets)
@@ -101,7 +102,28 @@ func TestPluginsReachRealClients(t *testing.T) {
 			}
 		}
 		seesAddons(t, h, client)
+
+		// What the client has written meanwhile stays, and nothing of the plugins does.
+		used := h.Read(config[0])
+		h.Apply(targets)
+		if want, got := withoutServers(used, config[1]), h.Read(config[0]); got != want {
+			t.Errorf("after the client has run, the removal leaves\n%s\nwant\n%s", got, want)
+		}
+		for _, pattern := range []string{"/.*/*/chat-*", "/.config/opencode/*/chat-*"} {
+			if left, _ := filepath.Glob(h.Dir + pattern); len(left) > 0 {
+				t.Errorf("the removal leaves %v", left)
+			}
+		}
 	})
+}
+
+// withoutServers is what a removal should leave of a config that its client has used. Claude Code
+// writes its whole file anew; the others leave theirs alone.
+func withoutServers(used, original string) string {
+	if !strings.Contains(used, `"firstStartTime"`) {
+		return original
+	}
+	return regexp.MustCompile(`(?s)\n  "mcpServers": \{\n.*?\n  \},`).ReplaceAllString(used, "")
 }
 
 func seesAddons(t *testing.T, h *realclient.Home, client realclient.Client) {

@@ -130,13 +130,17 @@ func (p *Pinned) warn(format string, args ...any) {
 
 // install puts a whole copy into the store, or nothing. inspect may refuse it.
 func (f *Fetcher) install(wanted spec.PluginFiles, files *tree, inspect func(root fs.FS) error) error {
-	return f.stage(f.Store.root(wanted), func(dir string) error {
+	err := f.stage(f.Store.root(wanted), func(dir string) error {
 		if err := files.write(dir); err != nil || inspect == nil {
 			return err
 		}
 		// Every link is known to stay inside.
 		return inspect(os.DirFS(dir))
 	})
+	if err != nil || wanted.Commit != "" {
+		return err
+	}
+	return f.Store.keepCopy(wanted, files)
 }
 
 // stage fills a scratch folder and renames it to final, unless another process got there first.
@@ -163,7 +167,11 @@ func (f *Fetcher) Ensure(ctx context.Context, wanted spec.PluginFiles) error {
 		return lockfile.Invalid.Errorf("the pin of the plugin %q is damaged", wanted.Name).WithHint("run mcpctl lock and mcpctl apply")
 	}
 	if !exists(f.Store.root(wanted)) {
-		files, err := f.verified(ctx, wanted)
+		var err error
+		files := f.Store.keptCopy(wanted)
+		if files == nil {
+			files, err = f.verified(ctx, wanted)
+		}
 		if err == nil {
 			err = f.install(wanted, files, nil)
 		}

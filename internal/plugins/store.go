@@ -31,6 +31,7 @@ const (
 //	cache/NAME@TREE/user-ID  one for each spec that needs it
 //	data/NAME                the plugin's own, never removed
 //	records/KEY.json         an Install, so that a rollback can fetch it again
+//	copies/NAME/TREE.json    a version of a local folder, which its source may no longer have
 type Store struct{ dir string }
 
 // StoreIn returns the store in a state folder.
@@ -122,13 +123,18 @@ func (f *Fetcher) Provide(ctx context.Context, install Install, user *spec.Spec)
 	return cmp.Or(err, writeOnce(filepath.Join(f.Store.dir, "records", install.Key+".json"), content))
 }
 
+// MentionedIn reports whether text has a path into the install.
+func (install Install) MentionedIn(text string) bool {
+	return strings.Contains(text, "/"+folderName(install.Files)) || strings.Contains(text, `\`+folderName(install.Files))
+}
+
 // Mentioned returns the installs, present or removed, whose paths occur in text.
 func (s Store) Mentioned(text string) (installs []Install) {
 	records, _ := os.ReadDir(filepath.Join(s.dir, "records"))
 	for _, entry := range records {
 		var r record
 		content, _ := os.ReadFile(filepath.Join(s.dir, "records", entry.Name()))
-		if json.Unmarshal(content, &r) == nil && r.FormatVersion == recordVersion && strings.Contains(text, folderName(r.Files)) {
+		if json.Unmarshal(content, &r) == nil && r.FormatVersion == recordVersion && r.MentionedIn(text) {
 			installs = append(installs, r.Install)
 		}
 	}

@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -74,17 +76,34 @@ func (w *Workspace) missingPlugins(p *plan.Plan) (warnings []plan.Warning) {
 	return warnings
 }
 
-// FetchPlugins puts into the store all that p's entries and links will lead to.
-func (w *Workspace) FetchPlugins(ctx context.Context, p *plan.Plan) error {
+// FetchPlugins puts into the store all that p's entries and links will lead to. It returns the
+// plugins for which that failed.
+func (w *Workspace) FetchPlugins(ctx context.Context, p *plan.Plan) (unfetched []plan.Unavailable) {
 	var installs []plugins.Install
 	for _, plugin := range w.selectedPlugins(p.Actual.Filter) {
 		installs = append(installs, plugin.Install)
 	}
 	// A rollback has no lock, and brings back paths into plugins that may have been removed.
+	var written map[string]string
 	if w.Lock == nil {
-		installs = w.pluginStore().Mentioned(written(p))
+		written = p.Written()
+		installs = w.pluginStore().Mentioned(strings.Join(slices.Collect(maps.Values(written)), ""))
 	}
-	return w.provide(ctx, installs)
+	for i, err := range w.provide(ctx, installs) {
+		name := installs[i].Files.Name
+		// One plugin's files may be installed in several ways.
+		if err == nil || slices.ContainsFunc(unfetched, func(u plan.Unavailable) bool { return u.Names[0] == name }) {
+			continue
+		}
+		names := w.withPluginServers([]string{name})
+		for server, text := range written {
+			if installs[i].MentionedIn(text) {
+				names = append(names, server)
+			}
+		}
+		unfetched = append(unfetched, plan.Unavailable{Names: names, Err: err})
+	}
+	return unfetched
 }
 
 // FetchPluginsOf puts into the store the plugins whose files servers need.
@@ -95,39 +114,27 @@ func (w *Workspace) FetchPluginsOf(ctx context.Context, servers []*spec.Server) 
 			installs = append(installs, plugin.Install)
 		}
 	}
-	return w.provide(ctx, installs)
+	return errors.Join(w.provide(ctx, installs)...)
 }
 
-func (w *Workspace) provide(ctx context.Context, installs []plugins.Install) error {
+// provide returns an error or nil for each install.
+func (w *Workspace) provide(ctx context.Context, installs []plugins.Install) []error {
 	if len(installs) == 0 {
 		return nil
 	}
 	fetcher := w.Launcher().Plugins(w.Spec.Dir)
 	defer fetcher.Close()
+	errs := make([]error, len(installs))
 	var group errgroup.Group
 	group.SetLimit(maxParallelInstalls)
-	for _, install := range installs {
-		group.Go(func() error { return fetcher.Provide(ctx, install, w.Spec) })
+	for i, install := range installs {
+		group.Go(func() error {
+			errs[i] = fetcher.Provide(ctx, install, w.Spec)
+			return nil
+		})
 	}
-	return group.Wait()
-}
-
-// written is the text of every entry and link that p writes.
-func written(p *plan.Plan) string {
-	var text strings.Builder
-	for _, edit := range p.Edits {
-		for _, step := range edit.Steps {
-			if step.After != nil {
-				text.Write(step.After.AppendJSON(nil))
-			}
-		}
-	}
-	for _, step := range p.Artifacts {
-		if step.Action != plan.Remove {
-			text.WriteString(step.Link)
-		}
-	}
-	return text.String()
+	_ = group.Wait()
+	return errs
 }
 
 // ReleasePlugins removes the plugins that the spec no longer uses, after an apply or a destroy.
