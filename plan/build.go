@@ -99,7 +99,7 @@ func (b *builder) planSite(part *Plan, s *site) {
 	for _, edit := range sp.edits {
 		sp.prune(edit, declared)
 		edit.DropBOM = len(declared) > 0 && edit.File.Provider.Files.RejectsBOM && edit.File.Document.HasBOM()
-		if err := cmp.Or(edit.Unwritable, edit.checkComments()); err != nil && edit.Writes() {
+		if err := edit.check(); err != nil {
 			part.Edits, part.Definitions = nil, nil
 			sp.fail(edit.Layer, "", err)
 			return
@@ -112,6 +112,14 @@ func (b *builder) planSite(part *Plan, s *site) {
 	if working || len(part.Edits) > 0 {
 		part.Working = 1
 	}
+}
+
+// check says why the file could not be changed, if it needs to be.
+func (e *Edit) check() error {
+	if !e.Writes() {
+		return nil
+	}
+	return cmp.Or(e.unwritable(), e.checkComments())
 }
 
 func (sp *sitePlanner) fail(layer *Layer, server string, err error) {
@@ -153,7 +161,8 @@ func (l *Layer) Owner(name string) (owner string, intact bool) {
 
 // Digest names the part of entry that is mcpctl's.
 func (l *Layer) Digest(entry value.Value, claims []string) string {
-	return ledger.EntryDigest(l.File.Provider.Entry.Owned(entry.Fields, claims))
+	var usual [8]value.Field // A plan does this twice for each entry.
+	return ledger.EntryDigest(l.File.Provider.Entry.AppendOwned(usual[:0], entry.Fields, claims))
 }
 
 // claims returns the keys that the spec set when the entry was last written.

@@ -261,7 +261,7 @@ func (s *site) selected(filter Filter) bool {
 func (a *Actual) read(s *site) {
 	for _, layer := range s.layers {
 		layer.File.Read()
-		layer.Unwritable = a.checkWritable(layer)
+		layer.unwritable = func() error { return a.checkWritable(layer) }
 	}
 	// A new entry goes where the others are.
 	if i := slices.IndexFunc(s.layers, func(l *Layer) bool { return l.File.Err == nil && len(l.File.Document.Entries()) > 0 }); i > 0 {

@@ -80,8 +80,8 @@ type Layer struct {
 	Ledger *ledger.Ledger
 	// Record has no entries, and is not in Ledger yet, if mcpctl manages nothing here.
 	Record *ledger.File
-	// Unwritable says why the file could not be changed.
-	Unwritable error
+	// unwritable says why the file could not be changed. Most plans never ask.
+	unwritable func() error
 }
 
 // Step is the work on one entry.

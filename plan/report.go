@@ -114,11 +114,14 @@ func (p *Plan) Report() *Report {
 	r := NewReport()
 	r.Changed, r.Failures, r.Warnings = p.Changed(), append(r.Failures, p.Failures...), p.Warnings
 	r.Catalog = p.Catalog
-	changes := make([][]Change, len(p.Edits))
-	parallel.Compute(len(p.Edits), func(i int) { changes[i] = p.describeEdit(p.Edits[i]) })
-	named := map[string]bool{}
+	starts := make([]int, len(p.Edits)+1)
 	for i, edit := range p.Edits {
-		r.Changes = append(r.Changes, changes[i]...)
+		starts[i+1] = starts[i] + edit.countChanges()
+	}
+	r.Changes = make([]Change, starts[len(p.Edits)], starts[len(p.Edits)]+len(p.Artifacts))
+	parallel.Compute(len(p.Edits), func(i int) { p.describeEdit(r.Changes[starts[i]:starts[i]], p.Edits[i]) })
+	named := map[string]bool{}
+	for _, edit := range p.Edits {
 		for _, step := range edit.Steps {
 			if step.Adopts() {
 				r.Adopted = append(r.Adopted, Adoption{edit.Target.ID, step.Server})
@@ -144,9 +147,21 @@ func (p *Plan) Report() *Report {
 	return r
 }
 
-func (p *Plan) describeEdit(edit *Edit) []Change {
+func (e *Edit) countChanges() (count int) {
+	if e.DropBOM {
+		count++
+	}
+	for _, step := range e.Steps {
+		if step.Action != None {
+			count++
+		}
+	}
+	return count
+}
+
+// describeEdit fills the room behind changes, which countChanges has measured.
+func (p *Plan) describeEdit(changes []Change, edit *Edit) {
 	where := Change{Client: edit.Target.ID, Scope: edit.Target.Scope, File: edit.File.Path}
-	changes := make([]Change, 0, len(edit.Steps))
 	if edit.DropBOM {
 		change := where
 		change.Kind, change.Action, change.Reason = KindFile, Replace, Changed
@@ -174,7 +189,6 @@ func (p *Plan) describeEdit(edit *Edit) []Change {
 		}
 		changes = append(changes, change)
 	}
-	return changes
 }
 
 // differences compares the definitions behind two `mcpctl run` entries, whose digests say nothing.

@@ -171,13 +171,20 @@ func (s *Shape) Claims(wanted value.Map) []string {
 // mean the same to the client if these parts are equal: old spellings are replaced, and empty
 // defaults left out.
 func (s *Shape) Owned(entry value.Map, claims []string) value.Map {
+	return s.AppendOwned(make(value.Map, 0, len(entry)+1), entry, claims)
+}
+
+// AppendOwned is Owned into the empty map owned.
+func (s *Shape) AppendOwned(owned, entry value.Map, claims []string) value.Map {
 	entry = s.modern(entry)
-	owned := make(value.Map, 0, len(entry)+1)
 	form := s.formOf(entry)
 	for _, field := range entry {
+		if form != nil && field.Key == s.typeKey() && (s.written(form.Transport).Type != "" || !slices.Contains(claims, field.Key)) {
+			continue
+		}
 		switch {
 		case slices.Contains(claims, field.Key):
-		case !s.owns(field.Key) || field.Value.IsEmpty() || form != nil && field.Key == s.typeKey():
+		case !s.owns(field.Key) || field.Value.IsEmpty():
 			continue
 		case form != nil && form.URL == field.Key:
 			field.Key = s.written(form.Transport).URL
@@ -185,7 +192,7 @@ func (s *Shape) Owned(entry value.Map, claims []string) value.Map {
 		owned = append(owned, field)
 	}
 	if form != nil && s.written(form.Transport).Type != "" {
-		owned.Set(s.typeKey(), value.String(s.written(form.Transport).Type))
+		owned = append(owned, value.Field{Key: s.typeKey(), Value: value.String(s.written(form.Transport).Type)})
 	}
 	return owned
 }

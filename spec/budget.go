@@ -1,8 +1,10 @@
 package spec
 
 import (
-	"runtime/metrics"
+	"runtime"
 	"time"
+
+	"mcpctl/internal/memory"
 )
 
 // A few lines of nested loops or doubling locals can ask for terabytes, and a spec may come from
@@ -13,6 +15,9 @@ const (
 	watchEvery                = 20 * time.Millisecond
 )
 
+// plannedPerByte is about how much a plan for a few clients allocates for each byte of its spec.
+const plannedPerByte = 300
+
 // Load evaluates the sources of a spec, the main file first. A mistake in them gives an
 // Invalid error that wraps Problems. After a TooLarge error the evaluation runs on, so the
 // process must end.
@@ -21,16 +26,18 @@ func Load(sources []Source, options Options) (*Spec, error) {
 		spec *Spec
 		err  error
 	}
-	done := make(chan result, 1)
-	go func() {
-		s, err := load(sources, options)
-		done <- result{s, err}
-	}()
-
 	size := 0
 	for _, source := range sources {
 		size += len(source.Content)
 	}
+	memory.Expect(size * plannedPerByte)
+
+	done := make(chan result, 1)
+	go func() {
+		memory.GrowStack()
+		s, err := load(sources, options)
+		done <- result{s, err}
+	}()
 	patience, room := baseTime+timePerMiB*time.Duration(size>>20), uint64(baseMemory+memoryPerByte*size)
 	var first uint64
 	for deadline := time.Now().Add(patience); ; {
@@ -38,12 +45,12 @@ func Load(sources []Source, options Options) (*Spec, error) {
 		case r := <-done:
 			return r.spec, r.err
 		case now := <-time.After(watchEvery):
-			heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-			metrics.Read(heap)
+			var stats runtime.MemStats
+			runtime.ReadMemStats(&stats)
 			if first == 0 {
-				first = heap[0].Value.Uint64()
+				first = stats.HeapAlloc
 			}
-			if now.After(deadline) || heap[0].Value.Uint64() > first+room {
+			if now.After(deadline) || stats.HeapAlloc > first+room {
 				return nil, TooLarge.Errorf("evaluating %s takes more than %s or %d MiB", sources[0].Path, patience, room>>20).
 					WithHint("look for nested for expressions, and locals that build on each other")
 			}

@@ -17,14 +17,16 @@ func of[T any, P interface {
 	return P(new(T))
 }
 
+// The groups of commands.
+const (
+	converge = "Converge:"
+	write    = "Write the spec:"
+	inspect  = "Inspect:"
+	use      = "Use a server:"
+)
+
 // commands lists every command, in the order of the help.
 func commands() []command {
-	const (
-		converge = "Converge:"
-		write    = "Write the spec:"
-		inspect  = "Inspect:"
-		use      = "Use a server:"
-	)
 	return []command{
 		{"plan", converge, "Show how the clients differ from the spec.", of[planCommand]},
 		{"apply", converge, "Make the clients match the spec.", of[applyCommand]},

@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"mcpctl/internal/host"
-	"mcpctl/internal/testenv/manual"
 	"mcpctl/internal/testenv"
+	"mcpctl/internal/testenv/manual"
 	"mcpctl/internal/workspace"
 	"mcpctl/plan"
 )

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"mcpctl/internal/author"
@@ -54,8 +53,6 @@ func (c *importCommand) Run(a *app) error {
 
 // runImport drafts an import, saves it, starts to manage its entries, and reports.
 func (a *app) runImport(dryRun bool, draft func(*author.Editor) (*importer.Result, error)) error {
-	// The process is gone in milliseconds, of which collecting garbage would take a quarter.
-	debug.SetGCPercent(800)
 	stop := terminal.Progress("importing")
 	defer stop()
 	edit := a.editSpec

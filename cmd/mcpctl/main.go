@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"mcpctl/internal/fault"
+	"mcpctl/internal/memory"
 )
 
 // The exit codes.
@@ -35,7 +36,11 @@ func run(args []string) int {
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(1, len(args)):], "--help")
 	}
+	memory.GrowStack()
 	chosen := chooseCommand(args)
+	if chosen != nil && chosen.group != use { // Those may run for days.
+		memory.ShortLived()
+	}
 	err := a.execute(args, chosen)
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)

@@ -43,6 +43,9 @@ type batch struct {
 	scaffold scaffold
 }
 
+// usualEntrySize is room enough for most entries, in bytes.
+const usualEntrySize = 256
+
 var errUnsafe = errors.New("the file's layout does not allow this edit without changing other data")
 
 // Edit returns the file with the changes made: a replacement in the entry's place, a new
@@ -109,7 +112,7 @@ func (d *Document) newBatch(changes []Change, useSources bool) *batch {
 }
 
 func (d *Document) apply(b *batch, bom bool) ([]byte, error) {
-	out := make([]byte, 0, len(d.text)+256*(len(b.added)+1))
+	out := make([]byte, 0, len(d.text)+usualEntrySize*(len(b.added)+1))
 	if bom {
 		out = append(out, byteOrderMark...)
 	}

@@ -71,7 +71,7 @@ func (f *flow) splice(out []byte, b *batch) []byte {
 	if level < len(path) && f.doc.syntax != TOML {
 		return f.createParents(out, b, r)
 	}
-	done := make(map[string]bool, len(b.existing))
+	done, scratch := make(map[string]bool, len(b.existing)), make([]byte, 0, 1<<10)
 	for i := len(inner.members) - 1; i >= 0; i-- {
 		m := inner.members[i]
 		c, changed := b.existing[m.name]
@@ -81,12 +81,12 @@ func (f *flow) splice(out []byte, b *batch) []byte {
 		case c.Value == nil || done[m.name]:
 			r.texts[i] = ""
 		default:
-			r.texts[i] = f.entryText(r.style, r.indent, c, text[m.start:max(m.start, m.valueStart)])
+			r.texts[i] = string(f.appendEntry(scratch, r.style, r.indent, c, text[m.start:max(m.start, m.valueStart)]))
 		}
 		done[m.name] = true
 	}
 	for _, c := range b.added {
-		r.added = append(r.added, f.entryText(r.style, r.indent, c, ""))
+		r.added = append(r.added, string(f.appendEntry(scratch, r.style, r.indent, c, "")))
 	}
 	if b.remaining == 0 && b.scaffold.made > 0 && f.doc.syntax != TOML && !inner.hasComments(text) {
 		if out, ok := f.removeParents(out, b); ok {
@@ -103,42 +103,41 @@ func (f *flow) splice(out []byte, b *batch) []byte {
 	return out
 }
 
-// entryText writes one member. keyText, if any, is the file's own text up to the value.
-func (f *flow) entryText(style flowStyle, indent string, c Change, keyText string) string {
+// appendEntry writes one member. keyText, if any, is the file's own text up to the value.
+func (f *flow) appendEntry(out []byte, style flowStyle, indent string, c Change, keyText string) []byte {
 	var dotted []string
 	if style.syntax == TOML {
 		_, level := f.innermost()
 		dotted = f.doc.path[level:]
 		if sourceFits(TOML, append([]string{"t"}, dotted...), "t = {", c, "}") {
-			return c.Source
+			return append(out, c.Source...)
 		}
 	} else if sourceFits(style.syntax, nil, "{", c, "}") {
-		return c.Source
+		return append(out, c.Source...)
 	}
-	out := []byte(keyText)
-	if keyText == "" {
+	if out = append(out, keyText...); keyText == "" {
 		out = style.appendKey(appendTOMLPrefix(out, dotted), c.Name)
 	}
-	return string(style.appendValue(out, *c.Value, indent))
+	return style.appendValue(out, *c.Value, indent)
 }
 
-// newMap writes the map that level keys lead to, holding the rest of the path and the entries.
-func (f *flow) newMap(style flowStyle, level int, indent string, entries []Change) string {
+// appendMap writes the map that level keys lead to, holding the rest of the path and the entries.
+func (f *flow) appendMap(out []byte, style flowStyle, level int, indent string, entries []Change) []byte {
 	inner := indent + style.unit
 	if level < len(f.doc.path) {
-		return string(style.appendBraces(nil, 1, indent, func(out []byte, _ int) []byte {
-			return append(style.appendKey(out, f.doc.path[level]), f.newMap(style, level+1, inner, entries)...)
-		}))
+		return style.appendBraces(out, 1, indent, func(out []byte, _ int) []byte {
+			return f.appendMap(style.appendKey(out, f.doc.path[level]), style, level+1, inner, entries)
+		})
 	}
-	return string(style.appendBraces(nil, len(entries), indent, func(out []byte, i int) []byte {
-		return append(out, f.entryText(style, inner, entries[i], "")...)
-	}))
+	return style.appendBraces(out, len(entries), indent, func(out []byte, i int) []byte {
+		return f.appendEntry(out, style, inner, entries[i], "")
+	})
 }
 
 func (f *flow) createParents(out []byte, b *batch, r rewrite) []byte {
 	parent, level := f.innermost()
 	key, text := f.doc.path[level], f.doc.text
-	created := f.newMap(r.style, level+1, r.indent, b.added)
+	created := string(f.appendMap(make([]byte, 0, usualEntrySize*len(b.added)), r.style, level+1, r.indent, b.added))
 	b.scaffold = scaffold{made: len(f.doc.path) - level}
 	if i := parent.find(key); i < 0 {
 		r.added = []string{string(r.style.appendKey(nil, key)) + created}

@@ -48,7 +48,7 @@ func (l *jsonLayout) splice(out []byte, b *batch) ([]byte, error) {
 	// The root goes below whatever comments the file has.
 	text := l.doc.text
 	style := flowStyle{syntax: l.doc.syntax, newline: b.newline, unit: defaultIndent, multiline: true, spaced: true}
-	root := l.newMap(style, 0, "", b.added)
+	root := string(l.appendMap(nil, style, 0, "", b.added))
 	b.scaffold = scaffold{made: len(l.doc.path) + 1}
 	if lacksFinalNewline(text) {
 		return append(out, text+b.newline+root...), nil

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"mcpctl/internal/edit"
 	"mcpctl/internal/fault"
@@ -81,13 +82,19 @@ func (e Entry) Equal(other Entry) bool {
 // Digest names content without keeping it.
 func Digest(content []byte) string {
 	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:12])
+	var digits [24]byte
+	return string(hex.AppendEncode(digits[:0], sum[:12]))
 }
 
 // EntryDigest is the Digest of an entry's owned part.
 func EntryDigest(owned value.Map) string {
-	return Digest(owned.Value().AppendCanonical(make([]byte, 0, 512)))
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = owned.Value().AppendCanonical((*buffer)[:0])
+	return Digest(*buffer)
 }
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Load reads the ledger of a place. A missing one is empty.
 func Load(place state.Place) (*Ledger, error) {

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"mcpctl/internal/memory"
 )
 
 // Compute calls work for each of 0 to n-1, on as many goroutines as there are processors.
@@ -24,7 +26,10 @@ func run(n, workers int, work func(i int)) {
 		}
 	}
 	for range min(n, workers) - 1 {
-		go drain()
+		go func() {
+			memory.GrowStack()
+			drain()
+		}()
 	}
 	// The caller works too, so small jobs are done before another thread has woken up.
 	drain()

@@ -71,8 +71,12 @@ func (m Map) appendJSON(out []byte, canonical bool) []byte {
 // back unchanged and that holds no control character.
 func AppendQuoted(out []byte, s string) []byte {
 	const hex = "0123456789abcdef"
-	out = append(out, '"')
-	for _, r := range s {
+	plain := 0
+	for plain < len(s) && s[plain] >= ' ' && s[plain] < 0x7f && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	out = append(append(out, '"'), s[:plain]...)
+	for _, r := range s[plain:] {
 		switch {
 		case r == '"' || r == '\\':
 			out = append(out, '\\', byte(r))
