@@ -193,7 +193,7 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 		return step, nil
 	}
 	if s.Seed && (record.Digest == seeded || s.err != nil) {
-		return nil, nil
+		return nil, nil //nolint:nilerr // Whatever stands in a seed's place is the user's.
 	}
 	if s.err != nil {
 		return nil, s.err

@@ -186,7 +186,7 @@ func startsAtHome(path string) bool {
 // checkCommand says why some user's client would not start a system entry.
 func (e *Encoder) checkCommand(provider *providers.Provider, entry Entry) error {
 	decoded, ok := provider.Decode(entry.Fields)
-	command := decoded.Definition.Command.String()
+	command := decoded.Command.String()
 	if !ok || !filepath.IsAbs(command) {
 		return nil
 	}

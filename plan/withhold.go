@@ -36,8 +36,10 @@ func (p *Plan) Withhold(blocks []Unavailable) {
 		name, _, _ := d.Stored.Decode()
 		return withheld(name)
 	})
-	s := p.Actual.Spec
-	if p.Idle() && !slices.ContainsFunc(s.Servers, func(server *spec.Server) bool { return p.Actual.Filter.hasServer(server.Name) && !withheld(server.Name) }) {
+	remains := func(server *spec.Server) bool {
+		return p.Actual.Filter.hasServer(server.Name) && !withheld(server.Name)
+	}
+	if p.Idle() && !slices.ContainsFunc(p.Actual.Spec.Servers, remains) {
 		p.Working = 0
 	}
 }

@@ -38,7 +38,7 @@ func run(args []string) int {
 	}
 	memory.GrowStack()
 	chosen := chooseCommand(args)
-	if chosen != nil && chosen.group != use { // Those may run for days.
+	if chosen != nil && chosen.group != groupUse { // Those may run for days.
 		memory.ShortLived()
 	}
 	err := a.execute(args, chosen)

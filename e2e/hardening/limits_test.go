@@ -13,8 +13,8 @@ import (
 	"mcpctl/internal/testenv"
 )
 
-func nested(open, inner, end string, depth int) string {
-	return strings.Repeat(open, depth) + inner + strings.Repeat(end, depth)
+func nested(open, inner string, depth int) string {
+	return strings.Repeat(open, depth) + inner + strings.Repeat("]", depth)
 }
 
 // TestLimits goes just past each limit, with less memory and processor time than reading on would take.
@@ -33,13 +33,13 @@ func TestLimits(t *testing.T) {
 	}{
 		{name: "spec", file: "work/mcp.hcl", size: 16*megabyte + 1, want: "limit of 16 MiB"},
 		{name: "spec with its parts", file: "work/mcp.d/a.hcl", size: 16 * megabyte, want: "limit of 16 MiB"},
-		{name: "spec depth", file: "work/mcp.hcl", text: "locals { a = " + nested("[", "1", "]", 200) + " }", want: "200 levels"},
+		{name: "spec depth", file: "work/mcp.hcl", text: "locals { a = " + nested("[", "1", 200) + " }", want: "200 levels"},
 		{name: "doubling locals", file: "work/mcp.hcl", text: doubling + "}", memory: 3072, want: "takes more than"},
-		{name: "nested loops", file: "work/mcp.hcl", text: "locals { a = " + nested("[for i in range(1000) : ", "i", "]", 4) + " }", memory: 1024, want: "takes more than"},
+		{name: "nested loops", file: "work/mcp.hcl", text: "locals { a = " + nested("[for i in range(1000) : ", "i", 4) + " }", memory: 1024, want: "takes more than"},
 		{name: "config", file: ".claude.json", size: 256*megabyte + 1, want: "256 MiB"},
-		{name: "JSON depth", file: ".claude.json", text: `{"a":` + nested("[", "1", "]", 200) + "}", want: "200"},
-		{name: "TOML depth", file: ".codex/config.toml", text: "a = " + nested("[", "1", "]", 200), want: "200"},
-		{name: "YAML depth", file: ".hermes/config.yaml", text: "a: " + nested("[", "1", "]", 200), want: "200"},
+		{name: "JSON depth", file: ".claude.json", text: `{"a":` + nested("[", "1", 200) + "}", want: "200"},
+		{name: "TOML depth", file: ".codex/config.toml", text: "a = " + nested("[", "1", 200), want: "200"},
+		{name: "YAML depth", file: ".hermes/config.yaml", text: "a: " + nested("[", "1", 200), want: "200"},
 		{name: "far deeper JSON", file: ".claude.json", text: `{"a":` + strings.Repeat("[", 8*megabyte), want: "200"},
 		{name: "far deeper TOML", file: ".codex/config.toml", text: "a = " + strings.Repeat("[", 8*megabyte), want: "200"},
 		{name: "far deeper YAML", file: ".hermes/config.yaml", text: "a: " + strings.Repeat("[", 8*megabyte), want: "200"},

@@ -131,7 +131,7 @@ func Text(s string) string {
 
 // isObjectWithSecret finds JSON, or a looser form of it, with a secret somewhere in it.
 func isObjectWithSecret(s string) bool {
-	if !strings.Contains(s, `":`) && !(strings.HasPrefix(s, "{") && strings.ContainsAny(s, `"'`)) {
+	if !strings.Contains(s, `":`) && (!strings.HasPrefix(s, "{") || !strings.ContainsAny(s, `"'`)) {
 		return false
 	}
 	for piece := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '"' || r == '\'' }) {
