@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"mcpctl/internal/clientfile"
 	"mcpctl/internal/ledger"
@@ -29,7 +30,7 @@ func Build(actual *Actual) *Plan {
 func BuildDestroy(actual *Actual) *Plan { return (&builder{Actual: actual, destroy: true}).build() }
 
 func (b *builder) build() *Plan {
-	b.encoder = &Encoder{Host: b.Host, Program: b.Program, TokenVariables: b.Spec.TokenVariables}
+	b.encoder = &Encoder{Host: b.Host, Program: b.Program, TokenVariables: b.Spec.TokenVariables, appliedPath: sync.OnceValue(b.appliedPath)}
 	parts := make([]Plan, len(b.sites))
 	parallel.Compute(len(parts), func(i int) { b.planSite(&parts[i], b.sites[i]) })
 

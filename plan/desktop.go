@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"mcpctl/internal/program"
+	"mcpctl/internal/value"
 	"mcpctl/providers"
 	"mcpctl/spec"
 )
@@ -82,6 +83,10 @@ func (e *Encoder) lookUp(command string) (path string, shellOnly bool) {
 		return path, false
 	}
 	path, err := program.Locate(e.Host, command, e.Host.Home, program.Environ{"PATH=" + e.Host.Getenv("PATH")})
+	// Cron and Ansible lack the shell's PATH too, and must not undo what an apply from the shell found.
+	if err != nil && e.appliedPath != nil {
+		path, err = program.Locate(e.Host, command, e.Host.Home, program.Environ{"PATH=" + e.appliedPath()})
+	}
 	// fnm makes a link for each shell, which goes when the user logs out.
 	if strings.Contains(path, "/fnm_multishells/") {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
@@ -89,6 +94,35 @@ func (e *Encoder) lookUp(command string) (path string, shellOnly bool) {
 		}
 	}
 	return path, err == nil
+}
+
+// appliedPath is a PATH of the folders that earlier applies have put into the desktop clients' entries.
+func (a *Actual) appliedPath() string {
+	var paths []string
+	note := func(env value.Value) {
+		path := env.At(program.PathVariable).Text
+		if direct, found := strings.CutSuffix(env.At("PATH").Text, ":"+program.DesktopPath(a.Host.OS)); found {
+			path = direct
+		}
+		if path != "" && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	for _, s := range a.sites {
+		for _, layer := range s.layers {
+			if !layer.File.Provider.Desktop || layer.Target.Scope != spec.User || layer.File.Err != nil {
+				continue
+			}
+			for name := range layer.Record.Entries {
+				entry, _ := layer.File.Document.Entry(name)
+				for _, field := range entry.Fields {
+					note(field.Value)
+				}
+			}
+		}
+	}
+	slices.Sort(paths)
+	return strings.Join(paths, ":")
 }
 
 // interpreterOf returns NAME if the file at path starts with #!/usr/bin/env NAME.

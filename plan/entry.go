@@ -36,6 +36,9 @@ type Encoder struct {
 	// TokenVariables are kept from the local servers that do not ask for them.
 	TokenVariables []string
 
+	// appliedPath, if set, is where to look for a program that the PATH lacks.
+	appliedPath func() string
+
 	stored  sync.Map // storedKey to storedValue, since most clients share a definition
 	folders sync.Map // command to a function that gives its foldersOf
 }
