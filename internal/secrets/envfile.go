@@ -52,7 +52,7 @@ const blanks = " \t"
 // parseEnv adds an env file's variables. The libraries for this change values in silence: they
 // expand a $, cut at a # or drop the quotes within JSON.
 func parseEnv(path, text string, variables map[string]string) error {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for rest := text; ; {
 		if rest = strings.TrimLeft(rest, blanks+"\n"); rest == "" {
 			return nil

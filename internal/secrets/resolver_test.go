@@ -108,6 +108,7 @@ func TestEnvFileValuesArriveWhole(t *testing.T) {
 		`A='a # "b" \n' # note`:          `a # "b" \n`,
 		`A="\"\\\n\u00e9"# note`:         "\"\\\né",
 		"A=\"BEGIN\r\nB=2\r\nEND\"":      "BEGIN\nB=2\nEND",
+		"A=1\rB=2\r":                     "1",
 		"A='BEGIN\n# kept\n'":            "BEGIN\n# kept\n",
 		"other.name-1=\nA=1\nA=2":        "2",
 	} {
