@@ -87,6 +87,8 @@ func TestRootBecomesTheHomesOwner(t *testing.T) {
 			write(t, user.in("project/mcp.hcl"), `scope = "project"`+userSpec)
 			must(t, os.Symlink(guarded, user.in("project/.codex")))
 			user.give(t, user.home)
+			contains(t, exits(t, 3, root.command(mcpctl, "apply", "-y", "-f", user.in("project"))), "not among the project's files")
+			write(t, user.in("project/mcp.hcl"), userSpec+`client "codex" { path = ".codex/config.toml" }`)
 			contains(t, exits(t, 3, root.command(mcpctl, "apply", "-y", "-f", user.in("project"))), "root does not follow it")
 			user.ownsHome(t)
 
