@@ -39,6 +39,7 @@ type field struct {
 
 func eachSize(b *testing.B, body func(b *testing.B, f field, runs int)) {
 	binary, rulesync := testenv.Build(b, "cmd/mcpctl"), testenv.NPMProgram(b, "rulesync@17.0.0", "rulesync")
+	timing.Install(b)
 	for _, size := range sizes {
 		b.Run(size.name, func(b *testing.B) {
 			cutOff()

@@ -20,7 +20,7 @@ import (
 func develop(t *testing.T, dir, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command(program, args...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS=-buildvcs=auto") // Go's default, whatever this machine has set
 	return exits(t, 0, cmd)
 }
 
