@@ -21,6 +21,7 @@ func (r *run) history() *history.Record {
 	}
 	for _, job := range r.files {
 		file := history.File{Client: job.Target.ID, Type: job.Target.Type, Scope: job.Target.Scope, Path: job.File.Path}
+		file.Steps = make([]history.Step, 0, len(job.Steps))
 		for _, step := range job.Steps {
 			if job.err != nil || step.Action == plan.None && !step.Adopts() && step.Reason != plan.RolledBack {
 				continue

@@ -162,9 +162,20 @@ func (l *Layer) Owner(name string) (owner string, intact bool) {
 
 // Digest names the part of entry that is mcpctl's.
 func (l *Layer) Digest(entry value.Value, claims []string) string {
-	var usual [8]value.Field // A plan does this twice for each entry.
-	return ledger.EntryDigest(l.File.Provider.Entry.AppendOwned(usual[:0], entry.Fields, claims))
+	room := digestRooms.Get().(*digestRoom)
+	defer digestRooms.Put(room)
+	room.owned = l.File.Provider.Entry.AppendOwned(room.owned[:0], entry.Fields, claims)
+	room.text = room.owned.Value().AppendCanonical(room.text[:0])
+	return ledger.Digest(room.text)
 }
+
+// digestRoom is reused, as a plan takes two digests of every entry.
+type digestRoom struct {
+	owned value.Map
+	text  []byte
+}
+
+var digestRooms = sync.Pool{New: func() any { return new(digestRoom) }}
 
 // claims returns the keys that the spec set when the entry was last written.
 func (c current) claims() []string {
@@ -206,6 +217,9 @@ func (sp *sitePlanner) declare(name string, wanted *Entry) error {
 		}
 	}
 	if step != nil {
+		if edit.Steps == nil { // Steps are large, and a first apply has one for each server.
+			edit.Steps = make([]Step, 0, max(1, len(sp.servers)-len(edit.Record.Entries)))
+		}
 		edit.Steps = append(edit.Steps, *step)
 	}
 	if scope := edit.Target.Scope; wanted.Stored != "" && sp.Stores[scope].Get(wanted.Digest) == "" {

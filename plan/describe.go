@@ -3,6 +3,7 @@ package plan
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"mcpctl/internal/mask"
 	"mcpctl/internal/value"
@@ -125,6 +126,18 @@ func Summary(d *spec.Definition) string {
 		line.WriteString(word.Text)
 	}
 	return line.String()
+}
+
+// summaries works each Summary out once, since most clients share a definition.
+type summaries struct{ known sync.Map }
+
+func (s *summaries) of(d *spec.Definition) string {
+	if summary, found := s.known.Load(d); found {
+		return summary.(string)
+	}
+	summary := Summary(d)
+	s.known.Store(d, summary)
+	return summary
 }
 
 // FieldChange is one difference within an entry. Before or After is null where the field is missing.

@@ -119,7 +119,8 @@ func (p *Plan) Report() *Report {
 		starts[i+1] = starts[i] + edit.countChanges()
 	}
 	r.Changes = make([]Change, starts[len(p.Edits)], starts[len(p.Edits)]+len(p.Artifacts))
-	parallel.Compute(len(p.Edits), func(i int) { p.describeEdit(r.Changes[starts[i]:starts[i]], p.Edits[i]) })
+	var known summaries
+	parallel.Compute(len(p.Edits), func(i int) { p.describeEdit(r.Changes[starts[i]:starts[i]], p.Edits[i], &known) })
 	named := map[string]bool{}
 	for _, edit := range p.Edits {
 		for _, step := range edit.Steps {
@@ -160,7 +161,7 @@ func (e *Edit) countChanges() (count int) {
 }
 
 // describeEdit fills the room behind changes, which countChanges has measured.
-func (p *Plan) describeEdit(changes []Change, edit *Edit) {
+func (p *Plan) describeEdit(changes []Change, edit *Edit, known *summaries) {
 	where := Change{Client: edit.Target.ID, Scope: edit.Target.Scope, File: edit.File.Path}
 	if edit.DropBOM {
 		change := where
@@ -174,7 +175,7 @@ func (p *Plan) describeEdit(changes []Change, edit *Edit) {
 		}
 		change := where
 		change.Server, change.Kind, change.Action, change.Reason = step.Server, KindServer, step.Action, step.Reason
-		change.Note, change.Bridged = edit.withSignOut(note(step), step), step.Bridged
+		change.Note, change.Bridged = edit.withSignOut(note(step, known), step), step.Bridged
 		if p.Destroys {
 			change.Note = ""
 		}
@@ -203,7 +204,7 @@ func (p *Plan) differences(edit *Edit, step Step) []FieldChange {
 	return Diff(*step.Before, *step.After)
 }
 
-func note(step Step) string {
+func note(step Step, known *summaries) string {
 	switch {
 	case step.Reason == RolledBack && step.Action == Remove:
 		return "it was not there before"
@@ -224,7 +225,7 @@ func note(step Step) string {
 	case step.Action == Replace:
 		return "changed in " + spec.FileName
 	default:
-		return Summary(step.Definition)
+		return known.of(step.Definition)
 	}
 }
 

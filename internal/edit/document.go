@@ -182,12 +182,24 @@ func Encode(syntax Syntax, root value.Map) ([]byte, error) {
 		out = encodeYAML(root)
 	default:
 		style := flowStyle{syntax: syntax, newline: "\n", unit: defaultIndent, multiline: true, spaced: true}
-		out = append(style.appendValue(nil, root.Value(), ""), '\n')
+		out = append(style.appendValue(make([]byte, 0, roughSize(root.Value())), root.Value(), ""), '\n')
 	}
 	if got, err := Decode(syntax, out); err != nil || !got.Fields.Equal(root) {
 		return nil, fmt.Errorf("the data would not read back unchanged from %s", syntax)
 	}
 	return out, nil
+}
+
+// roughSize is about how many bytes v takes when it is indented.
+func roughSize(v value.Value) int {
+	size := len(v.Text) + 20
+	for _, item := range v.Items {
+		size += roughSize(item)
+	}
+	for _, field := range v.Fields {
+		size += len(field.Key) + roughSize(field.Value)
+	}
+	return size
 }
 
 // checkWritable names what a syntax has no way to say.

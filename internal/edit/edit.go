@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpctl/internal/value"
@@ -104,7 +105,7 @@ func (d *Document) newBatch(changes []Change, useSources bool) *batch {
 				b.remaining--
 			}
 		} else if c.Value != nil {
-			b.added = append(b.added, c)
+			b.added = append(slices.Grow(b.added, len(changes)-i), c)
 			b.remaining++
 		}
 	}

@@ -107,6 +107,9 @@ func (l *Ledger) encode() ([]byte, error) {
 		byOwner := map[string]value.Map{}
 		for _, name := range slices.Sorted(maps.Keys(file.Entries)) {
 			entry := file.Entries[name]
+			if len(byOwner) == 0 { // Most files have one owner.
+				byOwner[entry.Owner] = make(value.Map, 0, len(file.Entries))
+			}
 			byOwner[entry.Owner] = append(byOwner[entry.Owner], value.Field{Key: name, Value: encodeEntry(entry)})
 		}
 		var entries value.Map

@@ -10,12 +10,10 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"mcpctl/internal/edit"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/state"
-	"mcpctl/internal/value"
 	"mcpctl/spec"
 )
 
@@ -85,16 +83,6 @@ func Digest(content []byte) string {
 	var digits [24]byte
 	return string(hex.AppendEncode(digits[:0], sum[:12]))
 }
-
-// EntryDigest is the Digest of an entry's owned part.
-func EntryDigest(owned value.Map) string {
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	*buffer = owned.Value().AppendCanonical((*buffer)[:0])
-	return Digest(*buffer)
-}
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Load reads the ledger of a place. A missing one is empty.
 func Load(place state.Place) (*Ledger, error) {

@@ -4,7 +4,6 @@ package mask
 
 import (
 	"strings"
-	"unicode"
 
 	"mcpctl/internal/value"
 )
@@ -62,6 +61,9 @@ func Value(s string) string {
 			return scheme + Value(rest)
 		}
 	}
+	if s != "" && !strings.Contains(s, "{") {
+		return Hidden
+	}
 	var out strings.Builder
 	for s != "" {
 		literal, reference, rest := cutReference(s)
@@ -103,7 +105,7 @@ func cutReference(s string) (before, reference, after string) {
 func notInName(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.:-", r) }
 
 func isAlphanumeric(r rune) bool {
-	return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
 
 // Text hides the secrets in an argument, a URL or a whole command line.
@@ -113,6 +115,9 @@ func Text(s string) string {
 	}
 	if isPhrase(s) || isObjectWithSecret(s) {
 		return Hidden
+	}
+	if !strings.Contains(s, " ") {
+		return maskWord(s)
 	}
 	words := strings.Split(s, " ")
 	previous := ""
@@ -234,10 +239,14 @@ func maskTokens(s string) string {
 		return Hidden
 	}
 	var out strings.Builder
+	out.Grow(len(s))
 	for s != "" {
 		literal, reference, rest := cutReference(s)
 		for literal != "" {
-			end := strings.IndexFunc(literal+"/", func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '-' })
+			end := strings.IndexFunc(literal, func(r rune) bool { return !isAlphanumeric(r) && r != '_' && r != '-' })
+			if end < 0 {
+				end = len(literal)
+			}
 			run := literal[:max(end, 1)]
 			if literal = literal[len(run):]; IsToken(run) && !strings.HasSuffix(out.String(), "sha256:") {
 				run = Hidden
