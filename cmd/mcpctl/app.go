@@ -34,6 +34,8 @@ var globalsWithValues = []string{"-f", "--file", "--var", "--var-file", "--home"
 type app struct {
 	globals
 	host host.Host
+	// project is the working directory, unless that holds the home.
+	project string
 }
 
 func (a *app) start() (err error) {
@@ -43,7 +45,11 @@ func (a *app) start() (err error) {
 	if err != nil {
 		return err
 	}
-	return a.settleUser()
+	err = a.settleUser()
+	if cwd, unknown := os.Getwd(); unknown == nil && !safefile.Inside(cwd, a.host.Home) {
+		a.project = cwd
+	}
+	return err
 }
 
 func (a *app) wantsJSON() bool { return a.JSON || os.Getenv("MCPCTL_OUTPUT") == "json" }
@@ -60,8 +66,8 @@ func (a *app) printer(stream *os.File) plan.Printer {
 
 // shorten gives a path from the working directory where that is a project, and otherwise from the home.
 func (a *app) shorten(path string) string {
-	if cwd, err := os.Getwd(); err == nil && safefile.Inside(cwd, path) && !safefile.Inside(cwd, a.host.Home) {
-		path, _ = filepath.Rel(cwd, path)
+	if a.project != "" && safefile.Inside(a.project, path) {
+		path, _ = filepath.Rel(a.project, path)
 	}
 	return a.host.Abbreviate(path)
 }
