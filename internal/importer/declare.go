@@ -48,19 +48,22 @@ func (im *importer) declare() (*Result, error) {
 		}
 		return nil, err
 	}
-	for _, g := range groups {
-		for _, c := range g.members {
-			if c.refusal != "" || g.server == nil {
-				continue
-			}
-			if got := im.received(g.name, c.Client); got == nil {
-				c.refusal = "the client's role would leave it out"
-			} else if !got.Equal(&c.server.Definition) {
-				c.refusal = "a block could not say it exactly"
-			}
+	parallel.Compute(len(groups), func(i int) { im.verify(groups[i]) })
+	return result, nil
+}
+
+// verify refuses the entries that their new block does not give back.
+func (im *importer) verify(g *group) {
+	for _, c := range g.members {
+		if c.refusal != "" || g.server == nil {
+			continue
+		}
+		if got := im.received(g.name, c.Client); got == nil {
+			c.refusal = "the client's role would leave it out"
+		} else if !got.Equal(&c.server.Definition) {
+			c.refusal = "a block could not say it exactly"
 		}
 	}
-	return result, nil
 }
 
 // invalidity gives the first of a spec's problems, without its source.
@@ -179,7 +182,8 @@ func (im *importer) merge(g *group) {
 }
 
 // layOut makes the clients of the accepted entries targets, and returns the new server blocks.
-func (im *importer) layOut(groups []*group, result *Result) (blocks []spec.Block) {
+func (im *importer) layOut(groups []*group, result *Result) []spec.Block {
+	var servers []*spec.Server
 	var clients []string
 	for _, c := range im.accepted() {
 		if !slices.Contains(clients, c.Client) {
@@ -212,8 +216,10 @@ func (im *importer) layOut(groups []*group, result *Result) (blocks []spec.Block
 		if len(holders) < len(targets) {
 			g.server.Clients = holders
 		}
-		blocks = append(blocks, im.Writer().Server(g.server))
+		servers = append(servers, g.server)
 	}
+	blocks := make([]spec.Block, len(servers))
+	parallel.Compute(len(servers), func(i int) { blocks[i] = im.Writer().Server(servers[i]) })
 	return blocks
 }
 

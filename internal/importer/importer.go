@@ -11,6 +11,7 @@ import (
 	"mcpctl/internal/author"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/inventory"
+	"mcpctl/internal/memory"
 	"mcpctl/internal/parallel"
 	"mcpctl/internal/value"
 	"mcpctl/plan"
@@ -101,6 +102,9 @@ type importer struct {
 	candidates []*candidate
 }
 
+// allocatedPerEntry is about how many bytes it takes to import an entry that no other client has.
+const allocatedPerEntry = 32 << 10
+
 // FromClients adds the clients' unmanaged entries to the editor's draft, and checks it.
 func FromClients(e *author.Editor, options Options) (*Result, error) {
 	records, err := e.Records()
@@ -114,6 +118,7 @@ func FromClients(e *author.Editor, options Options) (*Result, error) {
 		return nil, fault.Usage.Errorf("%s has the %s scope", e.Spec.Path, e.Spec.Scope).WithHint("name a new spec for the %s scope with -f", scope)
 	}
 	found := inventory.Take(e.Spec, e.Host, records, options.Clients)
+	memory.Expect(len(found.Entries) * allocatedPerEntry)
 	im := &importer{Editor: e, Options: options}
 	if err := im.collect(found.Entries, records); err != nil {
 		return nil, err
