@@ -1,7 +1,7 @@
 export CGO_ENABLED ?= 0
 # Real clients, peers and the linter are installed here once, and reused.
 export MCPCTL_TOOLS ?= /var/tmp/mcpctl-tools
-LINTER := $(MCPCTL_TOOLS)/golangci-lint-2.12.2
+LINTER := $(MCPCTL_TOOLS)/golangci-lint-2.16.0
 GORELEASER ?= $(MCPCTL_TOOLS)/goreleaser-2.11.2/bin/goreleaser
 CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge
 
@@ -62,8 +62,9 @@ lint: $(LINTER)/bin/golangci-lint
 	go vet -tags e2e,bench ./...
 	$< run --allow-serial-runners ./...
 
+# From source, as it must be built with a Go as new as the code's.
 $(LINTER)/bin/golangci-lint:
-	$(CONDA) --prefix $(LINTER) golangci-lint=2.12.2
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
 $(MCPCTL_TOOLS)/goreleaser-%/bin/goreleaser:
 	$(CONDA) --prefix $(MCPCTL_TOOLS)/goreleaser-$* goreleaser=$*

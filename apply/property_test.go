@@ -2,6 +2,7 @@ package apply
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"flag"
 	"fmt"
 	"maps"
@@ -11,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
 	"mcpctl/internal/edit"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/apparentlymart/go-textseg/v15/textseg"
+	"github.com/apparentlymart/go-textseg/v17/textseg"
 
 	"mcpctl/internal/safefile"
 	"mcpctl/spec"

@@ -2,8 +2,7 @@ package codemode
 
 import (
 	"bytes"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"mcpctl/bridge"
 	"mcpctl/internal/codemode/typescript"

@@ -3,11 +3,10 @@ package rawjson
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Sum hashes a JSON value, whatever its key order, spacing, escapes and spelling of numbers.

@@ -2,10 +2,9 @@ package rawjson
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"mcpctl/internal/value"
 )
