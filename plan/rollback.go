@@ -180,8 +180,8 @@ func (r rollback) undoArtifact(kept history.Artifact) error {
 		return err
 	}
 	step := ArtifactStep{
-		Artifact: Artifact{Client: kept.Client, Server: kept.Server, Scope: kept.Scope, Path: kept.Path, Body: Body{kept.Link, kept.Content}},
-		Reason:   RolledBack, Ledger: r.Actual.Ledgers.Of(kept.Ledger), Before: found,
+		Client: kept.Client, Server: kept.Server, Scope: kept.Scope, Path: kept.Path, Body: Body{kept.Link, kept.Content},
+		Reason: RolledBack, Ledger: r.Actual.Ledgers.Of(kept.Ledger), Before: found,
 	}
 	record, recorded := step.Ledger.Artifacts[kept.Path]
 	if recorded {

@@ -43,7 +43,7 @@ func TestBatchFilesOnWindows(t *testing.T) {
 	} {
 		h := host.Host{OS: c.os, Home: bin, LookupEnv: func(name string) (string, bool) { return map[string]string{"PATH": bin}[name], true }}
 		encoder := Encoder{Host: h, Program: func() (string, error) { return "mcpctl", nil }}
-		server := &spec.Server{Name: "s", Launch: spec.Auto, Definition: spec.Definition{Transport: spec.Stdio, Command: spec.Literal(c.command), Args: []spec.Text{c.arg}}}
+		server := &spec.Server{Name: "s", Launch: spec.Auto, Transport: spec.Stdio, Command: spec.Literal(c.command), Args: []spec.Text{c.arg}}
 		claude := providers.Find("claude")
 		entry, err := encoder.Encode(server, claude, c.scope)
 		if err != nil {

@@ -27,7 +27,7 @@ func (p *Provider) Decode(entry value.Map) (Decoded, bool) {
 	if form == nil {
 		return Decoded{}, false
 	}
-	d := Decoded{Definition: spec.Definition{Transport: form.Transport}}
+	d := Decoded{Transport: form.Transport}
 	text := func(v value.Value, place Place) spec.Text {
 		parsed, known := spec.Literal(v.Text), true
 		if p.References.expands(place) {

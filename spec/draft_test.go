@@ -42,7 +42,7 @@ func TestWrittenTextEvaluatesToItself(t *testing.T) {
 	})
 	secret := &Secret{Name: "1st", File: "x"}
 	rapid.Check(t, func(t *rapid.T) {
-		server := &Server{Name: "s", Definition: Definition{Transport: Stdio, Command: Literal("x")}}
+		server := &Server{Name: "s", Transport: Stdio, Command: Literal("x")}
 		for range 20 {
 			reference := rapid.SampledFrom([]Part{{}, {Env: "A"}, {Env: "B", Default: new(word.Draw(t, "default"))}, {Secret: secret}}).Draw(t, "reference")
 			server.Args = append(server.Args, Literal(word.Draw(t, "before")).Append(reference, Part{Literal: word.Draw(t, "after")}))

@@ -114,23 +114,21 @@ func applies(attribute, source string) bool {
 func (d *decoder) buildServer(name string, body serverBody) *Server {
 	all := body.settings
 	server := &Server{
-		Name:    name,
-		Clients: d.clientNames(all["clients"]),
-		Enabled: d.boolean(all["enabled"], true),
-		Launch:  choice(d, all["launch"], Auto, Auto, Direct, Bridge),
-		Extra:   d.dataMap(all["extra"]),
-		Definition: Definition{
-			Transport: Stdio,
-			Args:      listOf(d, all["args"], d.text),
-			Env:       d.environment(all["env"]),
-			Cwd:       d.text(all["cwd"]),
-			PassEnv:   listOf(d, all["pass_env"], d.variableName),
-			Headers:   d.headers(all["headers"]),
-			OAuth:     d.decodeOAuth(body.oauth),
-			Timeout:   d.duration(all["timeout"]),
-			Tools:     d.decodeTools(body.tools),
-			Dir:       d.dir,
-		},
+		Name:      name,
+		Clients:   d.clientNames(all["clients"]),
+		Enabled:   d.boolean(all["enabled"], true),
+		Launch:    choice(d, all["launch"], Auto, Auto, Direct, Bridge),
+		Extra:     d.dataMap(all["extra"]),
+		Transport: Stdio,
+		Args:      listOf(d, all["args"], d.text),
+		Env:       d.environment(all["env"]),
+		Cwd:       d.text(all["cwd"]),
+		PassEnv:   listOf(d, all["pass_env"], d.variableName),
+		Headers:   d.headers(all["headers"]),
+		OAuth:     d.decodeOAuth(body.oauth),
+		Timeout:   d.duration(all["timeout"]),
+		Tools:     d.decodeTools(body.tools),
+		Dir:       d.dir,
 	}
 	source := d.oneOf(body.block, all, sourceAttributes...)
 	for attribute, s := range all {

@@ -27,7 +27,7 @@ func (c *listAuditCommand) Run(a *app) error {
 	if err := a.open(mustExist); err != nil {
 		return err
 	}
-	filter := recall.AuditFilter{Bounds: recall.Bounds{Team: c.Team, Project: c.Project}, KeyID: c.Key, Limit: int(c.Limit)}
+	filter := recall.AuditFilter{Team: c.Team, Project: c.Project, KeyID: c.Key, Limit: int(c.Limit)}
 	if c.Since > 0 {
 		filter.Since = time.Now().Add(-time.Duration(c.Since))
 	}

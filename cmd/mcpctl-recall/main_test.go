@@ -75,7 +75,7 @@ server "recall" {
 	var list struct{ Keys []recall.Key }
 	listed := program.Run(t, "keys", "list", "--json")
 	rt.Must(t, json.Unmarshal([]byte(listed), &list))
-	rt.Equal(t, "the default", list.Keys[0].Grant, recall.Grant{Bounds: recall.Bounds{Team: "acme"}, Scopes: []recall.Scope{recall.Read}})
+	rt.Equal(t, "the default", list.Keys[0].Grant, recall.Grant{Team: "acme", Scopes: []recall.Scope{recall.Read}})
 	rt.Equal(t, "the life", time.Until(list.Keys[1].Expires).Round(time.Hour), 90*24*time.Hour)
 	rt.Equal(t, "shows a secret or hash", strings.Contains(listed, secret) || strings.Contains(listed, "hash"), false)
 	rt.Contains(t, program.Run(t, "keys", "list", "--team", "beta"), "NAME\n"+id+"  beta  web      memories:write  revoked")

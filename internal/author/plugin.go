@@ -22,7 +22,7 @@ func (e *Editor) AddPlugin(plugin spec.Plugin, config []string) (*Change, error)
 		return &Change{Servers: []string{plugin.Name}}, nil
 	}
 	// An option is told for a secret in the same way as a server's variable.
-	concealed, err := e.Conceal(&spec.Server{Name: plugin.Name, Definition: spec.Definition{Env: plugin.Config}})
+	concealed, err := e.Conceal(&spec.Server{Name: plugin.Name, Env: plugin.Config})
 	if err != nil {
 		return nil, err
 	}

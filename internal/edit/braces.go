@@ -1,6 +1,9 @@
 package edit
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // braces locates a map that is written in braces: a JSON object, a TOML inline table or a
 // YAML flow mapping. The white space and comments between its members are called trivia.
@@ -22,8 +25,8 @@ type member struct {
 
 // find returns the index of the last member with that name, or -1.
 func (b *braces) find(name string) int {
-	for i := len(b.members) - 1; i >= 0; i-- {
-		if b.members[i].name == name && !b.members[i].foreign {
+	for i, m := range slices.Backward(b.members) {
+		if m.name == name && !m.foreign {
 			return i
 		}
 	}
@@ -59,9 +62,9 @@ func (b *braces) hasComments(text string) bool {
 
 // memberIndent returns the indentation of the last member that starts a line.
 func (b *braces) memberIndent(text string) (string, bool) {
-	for i := len(b.members) - 1; i >= 0; i-- {
+	for i, m := range slices.Backward(b.members) {
 		if lastBreak(b.lead(text, i)) >= 0 {
-			return indentAt(text, b.members[i].start), true
+			return indentAt(text, m.start), true
 		}
 	}
 	return "", false

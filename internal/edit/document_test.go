@@ -101,7 +101,7 @@ func TestEncode(t *testing.T) {
 }
 
 func TestYAMLQuotesWhatEitherVersionWouldMisread(t *testing.T) {
-	for _, s := range strings.Split("|yes|No|ON|y|~|null|1:30|0777|1_000|1e3|2001-01-01|=|<<|.inf|-.5|-|--|---|a: b|a #b|a:| a|a |*a|@a|{a}", "|") {
+	for s := range strings.SplitSeq("|yes|No|ON|y|~|null|1:30|0777|1_000|1e3|2001-01-01|=|<<|.inf|-.5|-|--|---|a: b|a #b|a:| a|a |*a|@a|{a}", "|") {
 		if isPlainYAML(s) {
 			t.Errorf("%q is left unquoted", s)
 		}

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -256,8 +257,7 @@ func (p *yamlPlace) changeEntries(b *batch) []cut {
 	var cuts []cut
 	done := make(map[string]bool, len(b.existing))
 	kept := 0
-	for i := len(members) - 1; i >= 0; i-- {
-		m := members[i]
+	for i, m := range slices.Backward(members) {
 		c, changed := b.existing[m.name]
 		if !changed || m.merge {
 			kept++

@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -174,11 +175,11 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (value.Value, error) {
 			sources = []value.Value{v}
 		}
 		// The last of a repeated key wins, so the weakest source goes first.
-		for j := len(sources) - 1; j >= 0; j-- {
-			if sources[j].Kind != value.KindMap {
+		for _, source := range slices.Backward(sources) {
+			if source.Kind != value.KindMap {
 				return value.Value{}, errorAtNode(keyNode, "only maps can be merged")
 			}
-			merged = append(merged, sources[j].Fields...)
+			merged = append(merged, source.Fields...)
 		}
 	}
 	if merged != nil {

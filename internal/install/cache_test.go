@@ -14,7 +14,6 @@ import (
 	"mcpctl/internal/fault"
 	"mcpctl/internal/host"
 	"mcpctl/internal/lockfile"
-	"mcpctl/internal/upstream"
 	"mcpctl/spec"
 )
 
@@ -38,9 +37,9 @@ type fixture struct {
 }
 
 func setUp(t *testing.T) fixture {
-	f := fixture{T: t, control: t.TempDir(), source: Source{SpecDir: t.TempDir()}}
-	f.pkg = spec.Package{Ecosystem: spec.NPM, Name: "p", Version: "1.0.0", Program: "p", Tree: string(lockfile.Sum([]byte(tree)))}
-	f.Cache = Cache{Machine: upstream.Machine{Host: host.Host{OS: "linux"}, Environ: []string{"PATH=" + f.control + ":/usr/bin:/bin", "CONTROL=" + f.control}}, StateDir: t.TempDir()}
+	f := fixture{T: t, control: t.TempDir(), source: Source{SpecDir: t.TempDir()},
+		pkg: spec.Package{Ecosystem: spec.NPM, Name: "p", Version: "1.0.0", Program: "p", Tree: string(lockfile.Sum([]byte(tree)))}}
+	f.Cache = Cache{Host: host.Host{OS: "linux"}, Environ: []string{"PATH=" + f.control + ":/usr/bin:/bin", "CONTROL=" + f.control}, StateDir: t.TempDir()}
 	f.write(filepath.Join(f.control, "npm"), fakeNPM)
 	f.write(f.treePath(), tree)
 	return f

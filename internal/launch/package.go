@@ -6,13 +6,12 @@ import (
 
 	"mcpctl/internal/install"
 	"mcpctl/internal/program"
-	"mcpctl/internal/upstream"
 	"mcpctl/spec"
 )
 
 // Installs is the cache that locked packages start from.
 func (l Launcher) Installs() install.Cache {
-	return install.Cache{Machine: upstream.Machine{Host: l.Host, Environ: l.Environ}, StateDir: l.StateDir, Log: l.Stderr, AfterInstall: l.AfterInstall}
+	return install.Cache{Host: l.Host, Environ: l.Environ, StateDir: l.StateDir, Log: l.Stderr, AfterInstall: l.AfterInstall}
 }
 
 // packageCommand returns the argv and environment that start definition.Package, installing it

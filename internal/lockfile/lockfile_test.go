@@ -56,7 +56,7 @@ func sample(t testing.TB) string {
 }
 
 func server(name string, ecosystem spec.Ecosystem, request string) *spec.Server {
-	return &spec.Server{Name: name, Enabled: true, Definition: spec.Definition{Transport: spec.Stdio, Package: &spec.Package{Ecosystem: ecosystem, Request: request}}}
+	return &spec.Server{Name: name, Enabled: true, Transport: spec.Stdio, Package: &spec.Package{Ecosystem: ecosystem, Request: request}}
 }
 
 func bound(t *testing.T, read ReadFile) []string {
@@ -116,7 +116,7 @@ func TestBind(t *testing.T) {
 func TestBindSaysWhatIsMissing(t *testing.T) {
 	dir := sample(t)
 	lock := must(Load(InDir(dir)))
-	pinned := &spec.Server{Name: "c", Enabled: true, Definition: spec.Definition{Tools: spec.Tools{Pin: true}}}
+	pinned := &spec.Server{Name: "c", Enabled: true, Tools: spec.Tools{Pin: true}}
 	if err := os.WriteFile(filepath.Join(dir, TreePart(spec.PyPI, lock.Packages["p"].Tree).Path()), []byte("edited\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -91,11 +91,11 @@ func (l *Lock) AddSnapshot(snapshot *Snapshot) (Recorded, error) {
 		}
 		items := slices.Clone(list.items)
 		for i, item := range items {
-			sorted := jsontext.Value(item.JSON).Clone()
+			sorted := item.JSON.Clone()
 			if err := sorted.Format(anyText, verbatim, jsontext.ReorderRawObjects(true)); err != nil {
 				return Recorded{}, bridge.BadReply.Errorf("%q in its %s is not usable JSON: %w", item.Name, list.key, err)
 			}
-			items[i].JSON = json.RawMessage(sorted)
+			items[i].JSON = sorted
 		}
 		slices.SortFunc(items, func(a, b bridge.Item) int { return cmp.Or(cmp.Compare(a.Name, b.Name), bytes.Compare(a.JSON, b.JSON)) })
 		items = slices.CompactFunc(items, func(a, b bridge.Item) bool { return bytes.Equal(a.JSON, b.JSON) })

@@ -151,13 +151,9 @@ func maskWord(word string) string {
 	name, rest, assigns := strings.Cut(word, "=")
 	switch {
 	case hasCredentials(word):
-		user, _, _ := strings.Cut(word, ":")
-		at := strings.LastIndex(word, "@")
-		return maskTokens(user) + ":" + Value(word[len(user)+1:at]) + maskLocation(word[at:])
+		return maskLogin(word, ":")
 	case isOracleLogin(word):
-		user, _, _ := strings.Cut(word, "/")
-		at := strings.LastIndex(word, "@")
-		return maskTokens(user) + "/" + Value(word[len(user)+1:at]) + maskLocation(word[at:])
+		return maskLogin(word, "/")
 	case assigns && !strings.Contains(name, "://") && (IsSecretName(name) || EndsLikeSecret(name) || isEnvFlag(name) || name == strings.ToUpper(name)):
 		return maskTokens(name) + "=" + Value(rest)
 	case strings.Contains(word, "://"):
@@ -169,6 +165,13 @@ func maskWord(word string) string {
 	default:
 		return maskTokens(word)
 	}
+}
+
+// maskLogin hides what stands between the first separator and the last @.
+func maskLogin(word, separator string) string {
+	login, location, _ := strings.CutLast(word, "@")
+	user, password, _ := strings.Cut(login, separator)
+	return maskTokens(user) + separator + Value(password) + maskLocation("@"+location)
 }
 
 // hasCredentials finds user:password@host without a scheme, as MySQL's drivers take it. Packages
@@ -185,12 +188,12 @@ func hasCredentials(word string) bool {
 
 // isOracleLogin finds user/password@host:port, which only the port tells from owner/repo@ref.
 func isOracleLogin(word string) bool {
-	at := strings.LastIndex(word, "@")
-	if at < 0 {
+	login, location, found := strings.CutLast(word, "@")
+	if !found {
 		return false
 	}
-	user, password, _ := strings.Cut(word[:at], "/")
-	host, port, _ := strings.Cut(word[at+1:], ":")
+	user, password, _ := strings.Cut(login, "/")
+	host, port, _ := strings.Cut(location, ":")
 	port, _, _ = strings.Cut(port, "/")
 	return user != "" && password != "" && !strings.ContainsFunc(user, notInName) && !strings.Contains(user, ":") &&
 		(strings.HasPrefix(host, "//") || port != "" && len(port) <= 5 && strings.Trim(port, "0123456789") == "")

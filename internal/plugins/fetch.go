@@ -85,7 +85,7 @@ type Pinned struct {
 
 // Pin resolves a request, and leaves the plugin's files in the store.
 func (f *Fetcher) Pin(ctx context.Context, name string, request lockfile.PluginRequest) (*Pinned, error) {
-	pinned := &Pinned{Plugin: lockfile.Plugin{PluginRequest: request}}
+	pinned := &Pinned{PluginRequest: request}
 	from, folder := sourceOf(request), request.Subdir
 	var listed *Listing
 	if request.Marketplace != "" {

@@ -141,7 +141,7 @@ func TestARemoteMarketplaceCannotNameALocalRepository(t *testing.T) {
 
 func TestAWrongHashInstallsNothing(t *testing.T) {
 	f := newFetcher(t)
-	pin := lockfile.Plugin{PluginRequest: lockfile.PluginRequest{Git: "./kit"}, Tree: lockfile.Sum(nil)}
+	pin := lockfile.Plugin{Git: "./kit", Tree: lockfile.Sum(nil)}
 	pin.Commit = f.commit(t, "kit", files{".mcp.json": server("x")})
 	f.refused(t, f.Ensure(t.Context(), f.Store.Files("kit", pin)), upstream.HashMismatch, "do not match the hash")
 }

@@ -41,7 +41,7 @@ func Package(ctx context.Context, m upstream.Machine, wanted spec.Package) (*Res
 	if err != nil {
 		return nil, err
 	}
-	resolved := &Resolved{Package: lockfile.Package{Ecosystem: wanted.Ecosystem, Request: wanted.Request, Name: request.Name}}
+	resolved := &Resolved{Ecosystem: wanted.Ecosystem, Request: wanted.Request, Name: request.Name}
 	switch wanted.Ecosystem {
 	case spec.NPM:
 		err = resolveNPM(ctx, m, request, resolved)

@@ -42,7 +42,7 @@ func (w *Workspace) generate(filter plan.Filter) (generated, error) {
 	for i, file := range tree.Files {
 		g.artifacts[i] = plan.Artifact{
 			Client: codemode.Target, Server: file.Server, Scope: spec.Project,
-			Path: filepath.Join(top, file.Path), Body: plan.Body{Content: file.Content}, Seed: file.Seed,
+			Path: filepath.Join(top, file.Path), Content: file.Content, Seed: file.Seed,
 		}
 	}
 	for _, warning := range tree.Warnings {

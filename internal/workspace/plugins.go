@@ -36,7 +36,7 @@ func (w *Workspace) pluginLinks() (artifacts []plan.Artifact) {
 				continue
 			}
 			for _, link := range store.Links(p.Install, folder, addons.Dialect) {
-				artifacts = append(artifacts, plan.Artifact{Client: target.ID, Server: p.Block.Name, Scope: target.Scope, Path: link.Path, Body: plan.Body{Link: link.Target}})
+				artifacts = append(artifacts, plan.Artifact{Client: target.ID, Server: p.Block.Name, Scope: target.Scope, Path: link.Path, Link: link.Target})
 			}
 		}
 	}

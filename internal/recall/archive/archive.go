@@ -123,11 +123,11 @@ func (r *reader) parse(text []byte) (recall.Item, error) {
 			return l.Item, fmt.Errorf("the file has %d items and says that it has %d", r.items, *l.End)
 		}
 		return l.Item, nil
-	case l.Key != nil && l == line{Item: recall.Item{Key: l.Key}}:
+	case l.Key != nil && l == line{Key: l.Key}:
 		return l.Item, l.Key.Check()
-	case l.Observation != nil && l == line{Item: recall.Item{Observation: l.Observation}}:
+	case l.Observation != nil && l == line{Observation: l.Observation}:
 		return l.Item, l.Observation.Check()
-	case l.Audit != nil && l == line{Item: recall.Item{Audit: l.Audit}}:
+	case l.Audit != nil && l == line{Audit: l.Audit}:
 		return l.Item, l.Audit.Check()
 	}
 	return l.Item, errors.New("expected exactly one of key, observation, audit and end")

@@ -72,7 +72,7 @@ var seed = flag.Uint64("recall.seed", 1, "chooses the teams, keys and calls that
 func testBoundaries(t *testing.T, a, b *Replica) {
 	w := &world{T: t, random: rand.New(rand.NewPCG(*seed, 0)), replicas: []*Replica{a, b}, outcomes: map[string]int{}}
 	for range 30 {
-		grant := recall.Grant{Bounds: recall.Bounds{Team: pick(w.random, teamNames), Project: pick(w.random, projectNames)}, Scopes: pick(w.random, scopeSets)}
+		grant := recall.Grant{Team: pick(w.random, teamNames), Project: pick(w.random, projectNames), Scopes: pick(w.random, scopeSets)}
 		w.holders = append(w.holders, &holder{Client: a.Client(t, grant.Team, grant.Project, grant.Scopes...), Grant: grant})
 	}
 	for step := range 1500 {
@@ -181,9 +181,9 @@ func (w *world) issue(h *holder) {
 	}
 	answer := h.Do(w, w.saw("issue", h.status(recall.Write, status)), "POST", "/v1/keys", args)
 	if answer.Status == 201 {
-		grant := recall.Grant{Bounds: recall.Bounds{Team: h.Team, Project: cmp.Or(project, h.Project)}, Scopes: scopes}
+		grant := recall.Grant{Team: h.Team, Project: cmp.Or(project, h.Project), Scopes: scopes}
 		Equal(w, "the grant", answer.Grant, grant)
-		w.holders = append(w.holders, &holder{Client: Client{ID: answer.ID, Key: answer.Secret}, Grant: grant, issuer: h})
+		w.holders = append(w.holders, &holder{ID: answer.ID, Key: answer.Secret, Grant: grant, issuer: h})
 	}
 }
 

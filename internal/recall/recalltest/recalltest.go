@@ -92,7 +92,7 @@ func Serve(t testing.TB, store recall.Store, options server.Options) *Replica {
 // Client returns a client with a new key.
 func (r *Replica) Client(t T, team, project string, scopes ...recall.Scope) Client {
 	t.Helper()
-	key, secret, err := r.Service.IssueKey(context.Background(), recall.Operator(team), recall.Grant{Bounds: recall.Bounds{Project: project}, Scopes: scopes})
+	key, secret, err := r.Service.IssueKey(context.Background(), recall.Operator(team), recall.Grant{Project: project, Scopes: scopes})
 	Must(t, err)
 	return Client{URL: r.URL, ID: key.ID, Key: secret}
 }

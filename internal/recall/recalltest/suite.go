@@ -233,11 +233,11 @@ func testPrune(t *testing.T, a, _ *Replica) {
 	Must(t, err)
 	Equal(t, "pruned", count, 2494)
 	for filter, want := range map[recall.AuditFilter][]recall.AuditRecord{
-		{}:                          records[2494:],
-		{Limit: 2}:                  records[2498:],
-		{Since: records[2497].Time}: records[2497:],
-		{Bounds: recall.Bounds{Team: "even", Project: "p"}}: {records[2494], records[2496], records[2498]},
-		{Bounds: recall.Bounds{Project: "q"}}:               nil,
+		{}:                           records[2494:],
+		{Limit: 2}:                   records[2498:],
+		{Since: records[2497].Time}:  records[2497:],
+		{Team: "even", Project: "p"}: {records[2494], records[2496], records[2498]},
+		{Project: "q"}:               nil,
 	} {
 		got, err := a.Store.Audit(t.Context(), filter)
 		Must(t, err)
