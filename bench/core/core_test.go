@@ -19,7 +19,7 @@ import (
 var sizes = []struct {
 	name                       string
 	servers, claudeBytes, runs int
-}{{"10", 10, 0, 101}, {"100", 100, 0, 61}, {"1000", 1000, 0, 21}, {"10+5MB", 10, 5_000_000, 21}}
+}{{"10", 10, 0, 301}, {"100", 100, 0, 101}, {"1000", 1000, 0, 21}, {"10+5MB", 10, 5_000_000, 21}}
 
 // slowRuns is for the peers that take hundreds of times as long.
 const slowRuns = 3

@@ -4,6 +4,7 @@ package timing
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,15 +45,19 @@ func (r Result) Over(other Result) float64 { return float64(r.Median) / float64(
 func Compare(b *testing.B, runs int, commands ...Command) []Result {
 	b.Helper()
 	times := make([][]time.Duration, len(commands))
-	for range runs + 1 {
-		for i, command := range commands {
-			times[i] = append(times[i], command.run(b))
+	for _, command := range commands {
+		command.run(b)
+	}
+	for range runs {
+		// In a fixed order, a program would always find the caches as the same other one left them.
+		for _, i := range rand.Perm(len(commands)) {
+			times[i] = append(times[i], commands[i].run(b))
 		}
 	}
 	results := make([]Result, len(commands))
 	b.ReportMetric(0, "ns/op")
 	for i, command := range commands {
-		results[i] = Result{slices.Sorted(slices.Values(times[i][1:]))[runs/2], command.peakMB(b)}
+		results[i] = Result{slices.Sorted(slices.Values(times[i]))[runs/2], command.peakMB(b)}
 		b.ReportMetric(float64(results[i].Median)/float64(time.Millisecond), command.Name+"-ms")
 		b.ReportMetric(results[i].PeakMB, command.Name+"-MB")
 		if i > 0 {
