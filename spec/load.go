@@ -45,7 +45,7 @@ func load(sources []Source, options Options) (*Spec, error) {
 	texts := map[string][]byte{}
 	for _, source := range sources {
 		name := displayName(source.Path)
-		bodies, text, problems := parse(source, name)
+		bodies, text, problems := d.parse(source, name)
 		texts[name], d.problems = text, append(d.problems, problems...)
 		d.keepSpelling(string(text))
 		for _, body := range bodies {

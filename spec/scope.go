@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"os"
@@ -22,6 +23,7 @@ import (
 type scope struct {
 	context  *hcl.EvalContext
 	catalog  Catalog
+	host     host.Host
 	dir      string
 	envFiles []string
 	secrets  map[string]*Secret
@@ -33,25 +35,38 @@ type scope struct {
 }
 
 func newScope(dir string, h host.Host, catalog Catalog) *scope {
-	s := &scope{catalog: catalog, dir: dir, secrets: map[string]*Secret{}, gateways: map[string]gateway{}}
+	s := &scope{catalog: catalog, host: h, dir: dir, secrets: map[string]*Secret{}, gateways: map[string]gateway{}}
 	s.keepSpelling(dir)
 	s.keepSpelling(h.Home)
+	runningDir, _ := h.InImage(dir)
+	s.context = &hcl.EvalContext{
+		Functions: functions(),
+		Variables: map[string]cty.Value{
+			"host": cty.DynamicVal,
+			"path": cty.ObjectVal(map[string]cty.Value{"home": cty.StringVal(h.Home), "spec": cty.StringVal(runningDir)}),
+		},
+	}
+	return s
+}
+
+// parse is how all text enters the scope. Only one that mentions host pays for looking it up.
+func (s *scope) parse(source Source, name string) ([]*hclsyntax.Body, []byte, hcl.Diagnostics) {
+	bodies, text, problems := parse(source, name)
+	if !s.context.Variables["host"].IsKnown() && bytes.Contains(text, []byte("host")) {
+		s.context.Variables["host"] = describeHost(s.host)
+	}
+	return bodies, text, problems
+}
+
+func describeHost(h host.Host) cty.Value {
 	hostname, _ := os.Hostname() // A machine without a name, or a user without one, has "".
 	username := ""
 	if current, err := user.Current(); err == nil {
 		username = current.Username[strings.LastIndex(current.Username, `\`)+1:]
 	}
-	runningDir, _ := h.InImage(dir)
-	s.context = &hcl.EvalContext{
-		Functions: functions(),
-		Variables: map[string]cty.Value{
-			"host": cty.ObjectVal(map[string]cty.Value{
-				"os": cty.StringVal(h.OS), "arch": cty.StringVal(h.Arch), "name": cty.StringVal(hostname), "user": cty.StringVal(cmp.Or(h.User, username)),
-			}),
-			"path": cty.ObjectVal(map[string]cty.Value{"home": cty.StringVal(h.Home), "spec": cty.StringVal(runningDir)}),
-		},
-	}
-	return s
+	return cty.ObjectVal(map[string]cty.Value{
+		"os": cty.StringVal(h.OS), "arch": cty.StringVal(h.Arch), "name": cty.StringVal(hostname), "user": cty.StringVal(cmp.Or(h.User, username)),
+	})
 }
 
 // keepSpelling notes the words of text that cty will change.
@@ -110,7 +125,7 @@ func (d *decoder) declareVariables(blocks []*hclsyntax.Block, options Options) {
 func (d *decoder) readInputs(options Options) map[string]given {
 	inputs := map[string]given{}
 	for _, file := range options.VarFiles {
-		bodies, _, problems := parse(file, file.Path)
+		bodies, _, problems := d.parse(file, file.Path)
 		if d.problems = append(d.problems, problems...); problems.HasErrors() {
 			continue
 		}
@@ -166,7 +181,7 @@ func (d *decoder) inputValue(input given, isText bool) cty.Value {
 	if isText {
 		return cty.StringVal(input.text)
 	}
-	bodies, _, problems := parse(Source{Content: []byte("value = " + input.text)}, input.origin)
+	bodies, _, problems := d.parse(Source{Content: []byte("value = " + input.text)}, input.origin)
 	if d.problems = append(d.problems, problems...); problems.HasErrors() {
 		return cty.DynamicVal
 	}
