@@ -93,19 +93,19 @@ func (r AuditRecord) asking(query string) AuditRecord {
 func storable(text string, size int) string { return clip(display.Line(clip(text, size)), size) }
 
 // Refuse records that a request was turned away before it reached the Service.
-func (s *Service) Refuse(c Caller, action Action, reason error) {
-	s.auditRefusal(c.Record(action, ""), reason)
+func (s *Service) Refuse(ctx context.Context, c Caller, action Action, reason error) {
+	s.auditRefusal(ctx, c.Record(action, ""), reason)
 }
 
 // auditRefusal records reason unless it is nil or the store's own failure. The request is
 // refused either way, so a failure to record it is only logged.
-func (s *Service) auditRefusal(record AuditRecord, reason error) {
+func (s *Service) auditRefusal(ctx context.Context, record AuditRecord, reason error) {
 	refusal, ok := errors.AsType[*fault.Error](reason)
 	if !ok {
 		return
 	}
 	record.Outcome, record.Detail = string(refusal.Code), storable(reason.Error(), 500)
-	if err := s.audit.write(record); err != nil {
+	if err := s.audit.write(ctx, record); err != nil {
 		s.log.Error("cannot audit a refusal", "key", record.KeyID, "code", refusal.Code, "error", err)
 	}
 }
@@ -126,8 +126,8 @@ type auditGroup struct {
 	err     error
 }
 
-// write returns when the record is durable, or cannot be.
-func (l *auditLog) write(record AuditRecord) error {
+// write returns when the record is durable, or cannot be. If ctx ends first, it is still written.
+func (l *auditLog) write(ctx context.Context, record AuditRecord) error {
 	l.mu.Lock()
 	if l.waiting == nil {
 		l.waiting = &auditGroup{done: make(chan struct{})}
@@ -139,8 +139,12 @@ func (l *auditLog) write(record AuditRecord) error {
 		go l.commitAll()
 	}
 	l.mu.Unlock()
-	<-group.done
-	return group.err
+	select {
+	case <-group.done:
+		return group.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (l *auditLog) commitAll() {

@@ -132,7 +132,7 @@ func (s *Service) Authenticate(ctx context.Context, c Caller, secret string) (Ca
 // project, scope or lifetime. It returns the secret, which is kept nowhere.
 func (s *Service) IssueKey(ctx context.Context, c Caller, want Grant) (key Key, secret string, err error) {
 	record := c.Record(ActionCreateKey, want.Project)
-	defer func() { s.auditRefusal(record, err) }()
+	defer func() { s.auditRefusal(ctx, record, err) }()
 	if len(want.Scopes) == 0 {
 		want.Scopes = []Scope{Read}
 	}

@@ -45,14 +45,14 @@ func (s *Service) Recall(ctx context.Context, c Caller, q Question) ([]Observati
 	record := c.Record(q.Action, q.Project).asking(q.Query)
 	found, err := s.find(ctx, c, q)
 	if err != nil {
-		s.auditRefusal(record, err)
+		s.auditRefusal(ctx, record, err)
 		return nil, err
 	}
 	record.IDs = make([]string, len(found))
 	for i, o := range found {
 		record.IDs[i] = o.ID
 	}
-	if err := s.audit.write(record); err != nil {
+	if err := s.audit.write(ctx, record); err != nil {
 		return nil, fmt.Errorf("audit a read: %w", err)
 	}
 	return found, nil
@@ -120,14 +120,14 @@ func (s *Service) Alternatives(ctx context.Context, c Caller, project string) ([
 func (s *Service) Projects(ctx context.Context, c Caller) ([]string, error) {
 	record := c.Record(ActionProjects, "")
 	if err := c.Need(Read); err != nil {
-		s.auditRefusal(record, err)
+		s.auditRefusal(ctx, record, err)
 		return nil, err
 	}
 	projects, err := s.store.Projects(ctx, c.key.Bounds)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.audit.write(record.about(record.Project, projects)); err != nil {
+	if err := s.audit.write(ctx, record.about(record.Project, projects)); err != nil {
 		return nil, fmt.Errorf("audit a read: %w", err)
 	}
 	return projects, nil
@@ -136,7 +136,7 @@ func (s *Service) Projects(ctx context.Context, c Caller) ([]string, error) {
 // Remember stores all of the drafts or none.
 func (s *Service) Remember(ctx context.Context, c Caller, drafts []Draft) (_ []Observation, err error) {
 	var project string
-	defer func() { s.auditRefusal(c.Record(ActionRemember, project), err) }()
+	defer func() { s.auditRefusal(ctx, c.Record(ActionRemember, project), err) }()
 	switch err := c.Need(Write); {
 	case err != nil:
 		return nil, err
@@ -189,7 +189,7 @@ var ErrNoObservation = errors.New("there is no such observation")
 func (s *Service) Delete(ctx context.Context, c Caller, id string) (err error) {
 	record := c.Record(ActionDelete, "")
 	record.IDs = []string{storable(id, maxName)}
-	defer func() { s.auditRefusal(record, err) }()
+	defer func() { s.auditRefusal(ctx, record, err) }()
 	if err := c.Need(Write); err != nil {
 		return err
 	}

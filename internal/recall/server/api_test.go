@@ -108,6 +108,8 @@ func TestBadBodies(t *testing.T) {
 	}{
 		{400, "search", `{"query":" "}`, "query is missing"},
 		{400, "search", `{"query":5}`, "query cannot be a JSON number"},
+		{400, "keys", `{"scopes":[1]}`, `"scopes[0] cannot be a JSON number`},
+		{400, "memories", `{"memories":[{"content":"x"},{"content":1}]}`, `"memories[1].content cannot be a JSON number`},
 		{400, "search", `[]`, "expected a JSON object"},
 		{400, "search", `{"query":"` + strings.Repeat("x", 5000) + `"}`, "longer than 4096"},
 		{400, "memories", ``, "content is missing"},

@@ -167,7 +167,10 @@ const auditedRefusalsPerMinute = 600
 // refuse audits a refusal that the Service will not see, and returns it.
 func (s *Server) refuse(r *request, err error) error {
 	if s.refusals.take(r.caller.KeyID()+" "+string(fault.From(err).Code), 1) == 0 {
-		s.service.Refuse(r.caller, r.action, err)
+		// Not the request's context, which ends when reading its body times out.
+		ctx, cancel := context.WithTimeout(context.Background(), s.Timeout)
+		defer cancel()
+		s.service.Refuse(ctx, r.caller, r.action, err)
 	}
 	return err
 }

@@ -131,13 +131,17 @@ func TestRate(t *testing.T) {
 type brokenStore struct {
 	recall.Store
 	broken atomic.Value
+	freed  chan struct{}
 }
 
 var errInternal = errors.New("relation recall_x at 10.0.0.5 is on fire")
 
 func (s *brokenStore) AddAudit(ctx context.Context, records []recall.AuditRecord) error {
-	if s.broken.Load() == "audit" {
+	switch s.broken.Load() {
+	case "audit":
 		return errInternal
+	case "stuck audit":
+		<-s.freed
 	}
 	return s.Store.AddAudit(ctx, records)
 }
@@ -154,7 +158,7 @@ func (s *brokenStore) Recent(ctx context.Context, project recall.Bounds, limit i
 }
 
 func TestStorageFailureServesAndRevealsNothing(t *testing.T) {
-	store := &brokenStore{Store: rt.Open(t, rt.SQLite(t))}
+	store := &brokenStore{Store: rt.Open(t, rt.SQLite(t)), freed: make(chan struct{})}
 	replica := rt.Serve(t, store, server.Options{})
 	c := replica.Client(t, "team", "p", recall.Read, recall.Write)
 	c.Remember(t, "", "precious")
@@ -178,6 +182,11 @@ func TestStorageFailureServesAndRevealsNothing(t *testing.T) {
 	for _, way := range rt.Ways {
 		rt.Contains(t, hasty.Call(t, way, "recent", nil).Body, "the memory is unavailable")
 	}
+	store.broken.Store("stuck audit")
+	hasty.Do(t, 503, "POST", "/v1/recent", "{}")
+	hasty.Key = "unknown"
+	hasty.Do(t, 401, "POST", "/v1/recent", "{}")
+	close(store.freed)
 
 	// Not 401, which would make clients throw a good key away.
 	rt.Must(t, store.Close())

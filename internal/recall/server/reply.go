@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"mcpctl/internal/fault"
@@ -78,7 +79,7 @@ func decode(body []byte, into any, strict bool) error {
 		if mismatch.Field == "" {
 			return recall.Invalid.Errorf("expected a JSON object")
 		}
-		return recall.Invalid.Errorf("%s cannot be a JSON %s", mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:], mismatch.Value)
+		return recall.Invalid.Errorf("%s cannot be a JSON %s", fieldName(mismatch.Field), mismatch.Value)
 	}
 	if err != nil {
 		return recall.Invalid.Errorf("cannot read the JSON: %s", strings.TrimPrefix(err.Error(), "json: "))
@@ -87,6 +88,19 @@ func decode(body []byte, into any, strict bool) error {
 		return recall.Invalid.Errorf("there is more after the JSON value").WithHint("send a batch as an array")
 	}
 	return nil
+}
+
+// fieldName writes a path such as memories.1.content as memories[1].content.
+func fieldName(path string) string {
+	var name strings.Builder
+	for step := range strings.SplitSeq(path, ".") {
+		if _, err := strconv.Atoi(step); err == nil {
+			name.WriteString("[" + step + "]")
+		} else {
+			name.WriteString("." + step)
+		}
+	}
+	return strings.TrimPrefix(name.String(), ".")
 }
 
 func trimBody(body []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))) }

@@ -76,7 +76,7 @@ type recalled struct {
 func (s *Server) call(r *request, t tool, body []byte) (recalled, error) {
 	var args arguments
 	if err := decode(body, &args, false); err != nil {
-		s.service.Refuse(r.caller, t.action, err)
+		s.service.Refuse(r.work, r.caller, t.action, err)
 		return recalled{}, err
 	}
 	found, err := s.service.Recall(r.work, r.caller, recall.Question{Action: t.action, Project: args.Project, Query: args.Query, Limit: t.limit.of(args.Limit)})
