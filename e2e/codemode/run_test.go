@@ -81,7 +81,7 @@ func TestTheRuntime(t *testing.T) {
 		if got := p.run("", runner, script); got != "checked\n" || upstream.Connections.Load() != 1 {
 			t.Errorf("%s printed %q, over %d connections", runner, got, upstream.Connections.Load())
 		}
-		if got := p.run("", runner, "codemode/servers/stub/tools/x.ts", "--full"); !strings.Contains(got, `"name":"-x"`) {
+		if got := p.run("", runner, "codemode/servers/stub/tools/x.ts", "--timeout", "9s", `{"n":1}`, "--full"); !strings.Contains(got, `"name":"-x"`) || !strings.Contains(got, `{"n":1}`) {
 			t.Errorf("%s printed %q", runner, got)
 		}
 	}

@@ -6,8 +6,17 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"mcpctl/bridge"
 	"mcpctl/internal/codemode/typescript"
 )
+
+func toolNames(tools []bridge.Item) (files, functions []string) {
+	names := make([]string, len(tools))
+	for i, item := range tools {
+		names[i] = item.Name
+	}
+	return fileNames(names), functionNames(names)
+}
 
 // fileNames returns a name for the file or folder of each of names, distinct on every file system.
 func fileNames(names []string) []string { return distinct(names, fileName, strings.ToLower, ".") }

@@ -8,6 +8,7 @@ import (
 
 	"mcpctl/bridge"
 	"mcpctl/bridge/oauth"
+	"mcpctl/internal/codemode"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/secrets"
@@ -94,6 +95,9 @@ func (j *job) takeSnapshot(ctx context.Context, use lockfile.Use, enabled bool) 
 		return
 	}
 	if diff := toolsdiff.Compare(use.Key, before.Tools, after.Tools); len(diff.Changes) > 0 {
+		if use.Key == use.Name && j.inCodemode() {
+			codemode.FlagRenames(&diff, before.Tools, after.Tools)
+		}
 		j.Tools = append(j.Tools, Tools{Diff: diff, First: first, Before: j.old.Snapshots[use.Key].Digest})
 	} else if j.Check {
 		// Resources and prompts come and go, and pin nothing.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"mcpctl/internal/codemode"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/mask"
 	"mcpctl/internal/toolsdiff"
@@ -61,6 +62,9 @@ func Compare(ref string, base, head Side, servers []string) (*plan.Report, error
 			old = &lockfile.Snapshot{} // With nothing to compare them with, all tools are up for review.
 		}
 		if diff := toolsdiff.Compare(key, old.Tools, now.Tools); len(diff.Changes) > 0 {
+			if server := head.Spec.Server(key); server != nil && head.Spec.InCodemode(server) {
+				codemode.FlagRenames(&diff, old.Tools, now.Tools)
+			}
 			r.Tools = append(r.Tools, diff)
 		}
 	}

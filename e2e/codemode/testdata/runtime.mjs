@@ -24,6 +24,7 @@ assert.deepEqual((await reply({ id })).arguments, { id });
 const failing = { result: { isError: true, content: [{ type: "text", text: "no" }] } };
 await assert.rejects(reply(failing), { name: "ToolError", message: "stub: reply failed: no" });
 assert.equal((await reply.raw(failing)).isError, true);
+for (const content of ["x", [null]]) await assert.rejects(reply({ result: { content } }), { code: "bad_reply" });
 await assert.rejects(call("gone", "x"), { code: "server_not_found" });
 await assert.rejects(reply({ text: "x".repeat(17 << 20) }), { code: "usage" });
 

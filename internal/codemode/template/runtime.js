@@ -129,8 +129,13 @@ function dataOf(result) {
   return items.every((item) => typeof item === "object") ? items : texts.join("\n");
 }
 
-export function callRaw(server, tool, input) {
-  return request(server, "tools/call", { name: tool, arguments: input ?? {} });
+const isObject = (data) => typeof data === "object" && data !== null && !Array.isArray(data);
+
+export async function callRaw(server, tool, input) {
+  const result = await request(server, "tools/call", { name: tool, arguments: input ?? {} });
+  const parts = result?.content ?? [];
+  if (isObject(result) && Array.isArray(parts) && parts.every(isObject)) return result;
+  throw new McpError("bad_reply", `${server}: the answer of ${tool} is not a tool's result`);
 }
 
 export async function call(server, tool, input) {
@@ -161,7 +166,8 @@ function isMain(meta) {
 export function runIfMain(meta, server, tool) {
   if (!isMain(meta)) return;
   const given = process.argv.slice(2);
-  const [flags, json] = [given.filter((arg) => arg.startsWith("--")), given.filter((arg) => !arg.startsWith("--"))];
+  // A tool's name may look like a flag, so the flags and their values go first.
+  const { flags = [], json = [] } = Object.groupBy(given, (arg) => (/^\s*[{[]|^-$/.test(arg) ? "json" : "flags"));
   const { status, error } = spawnSync(mcpctl(), ["call", "--file", spec, ...flags, "--", server, tool, ...json], { stdio: "inherit" });
   if (error) throw cannotStart(error);
   process.exitCode = status ?? 1;

@@ -32,6 +32,8 @@ type node struct {
 	// others. It is nil if there are none.
 	fields []field
 	rest   *node
+	// open is set if the schema itself allows an object's other properties.
+	open bool
 	alias  *alias
 }
 
@@ -63,9 +65,9 @@ func never() *node { return keyword("never") }
 
 func (n *node) is(text string) bool { return n.kind == word && n.text == text }
 
-// isAnyObject reports whether n says no more than "an object".
+// isAnyObject reports whether n's schema says no more than "an object".
 func (n *node) isAnyObject() bool {
-	return n.kind == object && len(n.fields) == 0 && n.rest != nil && n.rest.is("unknown")
+	return n.kind == object && !n.open && len(n.fields) == 0 && n.rest != nil && n.rest.is("unknown")
 }
 
 // refers reports whether n holds a reference outside any object.

@@ -43,7 +43,7 @@ func (r *reader) object(schema value.Value, at place) *node {
 	switch {
 	case len(keys) > 0, others != nil && others.is("never"):
 	case others != nil:
-		n.rest = r.indexSignature(n.fields, others)
+		n.rest, n.open = r.indexSignature(n.fields, others), true
 	case addsProperties(schema), len(properties.Fields) == 0 && !takesNoArguments && !combines(schema) && (len(n.fields) == 0 || has(schema, "type")):
 		n.rest = unknown()
 	}
@@ -74,6 +74,12 @@ func (r *reader) otherProperties(schema value.Value, at place) *node {
 	}
 	if others := schema.At("additionalProperties"); others.Kind != value.KindNull {
 		members = append(members, r.read(others, at.inside(".*")))
+	} else if others := schema.At("unevaluatedProperties"); others.Kind != value.KindNull {
+		rest := r.read(others, at.inside(".*"))
+		if combines(schema) && !rest.is("never") {
+			rest = unknown() // TypeScript would hold the other parts' properties to it.
+		}
+		members = append(members, rest)
 	}
 	if len(members) == 0 {
 		return nil

@@ -91,6 +91,10 @@ func (r *reader) own(schema value.Value, at place) *node {
 		switch name {
 		case "string", "number", "boolean", "null":
 			members = append(members, keyword(name))
+			// The runtime gives and takes a bigint for what a number cannot hold.
+			if format := schema.At("format").Text; name == "number" && (format == "int64" || format == "uint64") {
+				members = append(members, keyword("bigint"))
+			}
 		case "object":
 			members = append(members, r.object(schema, at))
 		case "array":
