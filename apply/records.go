@@ -51,7 +51,7 @@ func (r *run) history() *history.Record {
 func historyStep(edit *plan.Edit, step plan.Step) history.Step {
 	kept := history.Step{Server: step.Server, Action: string(step.Action), Reason: string(step.Reason), Was: step.Was}
 	if step.Before != nil {
-		kept.Before, kept.Source = string(step.Before.AppendJSON(nil)), edit.File.Document.Source(step.Server)
+		kept.Before, kept.Source = string(step.Before.AppendJSON(nil)), history.Verbatim(edit.File.Document.Source(step.Server))
 	}
 	if step.Claim != nil {
 		kept.Digest, kept.Claims = step.Claim.Digest, step.Claim.Claims

@@ -105,13 +105,10 @@ func (r rollback) undoStep(e *Edit, kept history.Step) error {
 		if err != nil {
 			return history.Invalid.Errorf("record %d cannot be read: %w", r.Record.ID, err)
 		}
-		// JSON has made strings of TOML's dates.
-		if files := &e.File.Provider.Files; files.Syntax == edit.TOML {
-			if source, err := edit.Open(edit.TOML, []byte(kept.Source), files.Key); err == nil && len(source.Entries()) == 1 {
-				before = source.Entries()[0].Value
-			}
+		if exact, found := entryIn(string(kept.Source), &e.File.Provider.Files); found {
+			before = exact
 		}
-		step.After, step.Source = new(r.restored(e.Layer, c, before, kept)), kept.Source
+		step.After, step.Source = new(r.restored(e.Layer, c, before, kept)), string(kept.Source)
 	}
 	switch {
 	case c.entry == nil && step.After != nil:
@@ -201,4 +198,20 @@ func (r rollback) undoArtifact(kept history.Artifact) error {
 	}
 	r.Artifacts = append(r.Artifacts, step)
 	return nil
+}
+
+// entryIn reads an entry's own text, which has what JSON cannot keep: TOML's dates, and bytes that are not UTF-8.
+func entryIn(source string, files *providers.Files) (value.Value, bool) {
+	text, key := "{"+source+"\n}", []string(nil)
+	switch files.Syntax {
+	case edit.YAML:
+		return value.Value{}, false
+	case edit.TOML:
+		text, key = source, files.Key
+	}
+	document, err := edit.Open(files.Syntax, []byte(text), key)
+	if err != nil || len(document.Entries()) != 1 {
+		return value.Value{}, false
+	}
+	return document.Entries()[0].Value, true
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpctl/internal/definitions"
 	"mcpctl/internal/fault"
@@ -54,6 +55,12 @@ func (sp *sitePlanner) checkSite() error {
 // checkWritable says why a layer's file must not be changed.
 func (a *Actual) checkWritable(layer *Layer) error {
 	file := layer.File
+	for _, path := range []string{file.Path, a.Spec.Path} {
+		if !utf8.ValidString(path) {
+			return FileInTheWay.Errorf("the path %q is not valid UTF-8, so a change could not be recorded", path).
+				WithHint("rename the folder, or reach it through a link with a plain name")
+		}
+	}
 	if err := a.Places.System.CheckImage(file.Path); err != nil {
 		return FileInTheWay.Errorf("%s: %w", file.Path, err).WithHint("make the link relative, or run mcpctl inside the image")
 	}

@@ -14,7 +14,7 @@ import (
 
 type addCommand struct {
 	Name    string   `arg:"" optional:"" help:"The server's name."`
-	Command []string `arg:"" optional:"" sep:"none" help:"After --: the command and its arguments, or a package's arguments."`
+	Command []string `arg:"" anytext:"" optional:"" sep:"none" help:"After --: the command and its arguments, or a package's arguments."`
 
 	URL       string   `name:"url" xor:"source" placeholder:"URL" help:"A remote server."`
 	NPM       string   `name:"npm" xor:"source" placeholder:"PACKAGE" help:"An npm package, with a range or tag if you like."`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"io"
 	"os"
@@ -23,7 +24,7 @@ type globals struct {
 	Var     []string `sep:"none" placeholder:"NAME=VALUE" help:"Set a variable of the spec."`
 	VarFile []string `sep:"none" placeholder:"PATH" help:"Set variables from an HCL file."`
 	Home    string   `placeholder:"DIR" help:"Act on this home, and ignore the variables that move config files."`
-	Root    *string  `placeholder:"DIR" help:"Put system-scope files below this folder, to build an image."`
+	Root    string   `placeholder:"DIR" help:"Put system-scope files below this folder, to build an image."`
 	JSON    bool     `name:"json" help:"Print the result as JSON. Also MCPCTL_OUTPUT=json."`
 	NoColor bool     `help:"Print no colours. Also NO_COLOR."`
 }
@@ -39,8 +40,8 @@ type app struct {
 }
 
 func (a *app) start() (err error) {
-	if a.host, err = host.Current(a.Home); err == nil && a.Root != nil {
-		a.host, err = a.host.WithRoot(*a.Root)
+	if a.host, err = host.Current(a.Home); err == nil && a.Root != "" {
+		a.host, err = a.host.WithRoot(a.Root)
 	}
 	if err != nil {
 		return err
@@ -74,10 +75,16 @@ func (a *app) shorten(path string) string {
 
 // printJSON writes a command's result, which is a struct with a format_version.
 func printJSON[Result any](result Result) error {
-	encoder := json.NewEncoder(os.Stdout)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	// A server's own JSON is passed on unread, and may hold any bytes.
+	_, err := os.Stdout.Write(bytes.ToValidUTF8(text.Bytes(), []byte("\ufffd")))
+	return err
 }
 
 // printTable aligns rows under a header. Cells may hold anybody's text.

@@ -21,7 +21,7 @@ import (
 type callCommand struct {
 	Name      string        `arg:"" help:"A server of the spec."`
 	Tool      string        `arg:"" optional:"" help:"One of its tools."`
-	Arguments string        `arg:"" optional:"" name:"json" help:"The arguments, as a JSON object, or - for stdin. Default: what is piped in."`
+	Arguments string        `arg:"" anytext:"" optional:"" name:"json" help:"The arguments, as a JSON object, or - for stdin. Default: what is piped in."`
 	Timeout   time.Duration `placeholder:"30s" help:"Give up on the call after this long. Default: the server's timeout, or never."`
 	Full      bool          `help:"Print the whole result, whatever the spec's compaction says."`
 	Lines     bool          `help:"In place of one tool: answer JSON lines from stdin on one connection."`

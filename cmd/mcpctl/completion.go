@@ -18,7 +18,7 @@ import (
 type completionCommand struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 	// The scripts call back with the words after "mcpctl", up to the one at the cursor.
-	Words []string `arg:"" optional:"" hidden:"" sep:"none"`
+	Words []string `arg:"" anytext:"" optional:"" hidden:"" sep:"none"`
 }
 
 func (c *completionCommand) Run(a *app) error {

@@ -14,7 +14,7 @@ import (
 type execCommand struct {
 	Role string `required:"" placeholder:"NAME" help:"The role whose servers the command gets."`
 	strictFlag
-	Command []string `arg:"" passthrough:"partial" help:"claude, or a command that reads the file in MCPCTL_MCP_CONFIG."`
+	Command []string `arg:"" anytext:"" passthrough:"partial" help:"claude, or a command that reads the file in MCPCTL_MCP_CONFIG."`
 }
 
 func (execCommand) framesOnly() {}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 
@@ -75,6 +76,10 @@ func (a *app) execute(args []string, chosen *command) error {
 
 // parse fills in the global flags, and returns the command with its own.
 func (a *app) parse(args []string, chosen *command) (runner, error) {
+	// The parser would replace such bytes, and so name another file.
+	if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
+		return nil, fault.Usage.Errorf("argument %d is not valid UTF-8", i+1).WithHint("rename the file, or reach it through a link with a plain name")
+	}
 	selected := commands()
 	if chosen != nil {
 		selected = []command{*chosen}
@@ -102,5 +107,5 @@ func (a *app) parse(args []string, chosen *command) (runner, error) {
 		}
 		return nil, fault.Usage.Errorf("%w", err).WithHint("see `mcpctl %s --help`", chosen.name)
 	}
-	return runners[parsed.Selected().Name], nil
+	return runners[parsed.Selected().Name], refuseEmpty(parsed)
 }

@@ -17,7 +17,7 @@ import (
 
 type toolsCommand struct {
 	Name   string  `arg:"" optional:"" help:"A server of the spec. Default: all that are enabled."`
-	Search *string `placeholder:"WORDS" help:"Rank the tools in the locked snapshots by these words, offline."`
+	Search *string `anytext:"" placeholder:"WORDS" help:"Rank the tools in the locked snapshots by these words, offline."`
 	Limit  int     `default:"10" help:"With --search: how many tools to show."`
 }
 

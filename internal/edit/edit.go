@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpctl/internal/value"
 )
@@ -53,7 +54,8 @@ var errUnsafe = errors.New("the file's layout does not allow this edit without c
 // entry last. Of several changes to one name, the last counts.
 func (d *Document) Edit(changes []Change, opts Options) (Result, error) {
 	for _, c := range changes {
-		if c.Value == nil {
+		// A source may hold bytes that could not be written anew. The result is checked either way.
+		if c.Value == nil || !utf8.ValidString(c.Source) {
 			continue
 		}
 		if err := checkWritable(d.syntax, *c.Value, len(d.path)+2); err != nil {

@@ -66,8 +66,8 @@ type Step struct {
 	Action string `json:"action,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	// Before is the entry as JSON, and Source as it stood in the file. Both are empty if there was none.
-	Before string `json:"before,omitempty"`
-	Source string `json:"source,omitempty"`
+	Before string   `json:"before,omitempty"`
+	Source Verbatim `json:"source,omitempty"`
 	// Was is the ledger's record before, if it had one.
 	Was *ledger.Entry `json:"was,omitempty"`
 	// Digest and Claims describe the entry afterwards. Digest is empty if there is none.

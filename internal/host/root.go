@@ -18,7 +18,7 @@ func (h Host) WithRoot(dir string) (Host, error) {
 	if err != nil {
 		return h, err
 	}
-	if info, err := os.Stat(root); dir == "" || err == nil && !info.IsDir() {
+	if info, err := os.Stat(root); err == nil && !info.IsDir() {
 		return h, fault.Usage.Errorf("--root %q is not a folder", dir).WithHint("name the top of the image's files")
 	}
 	if root != "/" {

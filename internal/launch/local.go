@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpctl/bridge"
+	"mcpctl/internal/mask"
 	"mcpctl/internal/program"
 	"mcpctl/internal/secrets"
 	"mcpctl/spec"
@@ -34,6 +35,10 @@ func (l Launcher) local(ctx context.Context, s *Server, definition *spec.Definit
 	}
 	found, err := program.Find(l.Host, argv, definition.Dir, env)
 	if err != nil {
+		// People put a whole command line there, with its keys. Explain hides what a reference gave.
+		if _, isLiteral := definition.Command.AsLiteral(); isLiteral && definition.Package == nil {
+			argv[0] = mask.Text(argv[0])
+		}
 		return bridge.CommandNotFound.Errorf("cannot start %s: %w", argv[0], err).
 			WithHint("install it, or give its full path: a client started from the desktop does not have your shell's PATH")
 	}

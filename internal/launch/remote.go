@@ -18,7 +18,7 @@ import (
 )
 
 func (l Launcher) remote(ctx context.Context, s *Server, definition *spec.Definition, resolver *secrets.Resolver) error {
-	url, err := resolver.Text(ctx, definition.URL)
+	url, err := resolveURL(ctx, definition.URL, resolver)
 	if err != nil {
 		return err
 	}
@@ -58,6 +58,23 @@ func (l Launcher) remote(ctx context.Context, s *Server, definition *spec.Defini
 	}
 	s.Endpoint.Auth = s.signIn
 	return nil
+}
+
+// resolveURL takes each value as it is, like the clients, so one that would end the URL early is refused.
+func resolveURL(ctx context.Context, template spec.Text, resolver *secrets.Resolver) (string, error) {
+	var url strings.Builder
+	for _, part := range template {
+		value, err := resolver.Text(ctx, spec.Text{part})
+		if err != nil {
+			return "", err
+		}
+		if part.IsReference() && len(template) > 1 && strings.ContainsAny(value, "# \t\r\n") {
+			return "", bridge.BadEndpoint.Errorf("the value of %s holds a # or white space, and so cannot stand in a URL", spec.Text{part}.String()).
+				WithHint("store it percent-encoded, with %%23 for # and %%20 for a space, or send it in a header")
+		}
+		url.WriteString(value)
+	}
+	return url.String(), nil
 }
 
 // authHint says what to do when the server refuses a request.

@@ -154,6 +154,8 @@ func maskWord(word string) string {
 		return maskLogin(word, ":")
 	case isOracleLogin(word):
 		return maskLogin(word, "/")
+	case assigns && !strings.Contains(word, "://") && strings.Contains(name, "?"): // a URL without its scheme
+		return maskLocation(word)
 	case assigns && !strings.Contains(name, "://") && (IsSecretName(name) || EndsLikeSecret(name) || isEnvFlag(name) || name == strings.ToUpper(name)):
 		return maskTokens(name) + "=" + Value(rest)
 	case strings.Contains(word, "://"):

@@ -49,7 +49,7 @@ type File struct {
 	LockDigest  string `json:"lock_digest"`
 	Fingerprint string `json:"fingerprint"`
 	// Report is for people and other programs; an apply does not read it.
-	Report json.RawMessage `json:"plan"`
+	Report json.RawMessage `json:"plan,omitempty"`
 }
 
 // Save writes the plan p, which was made in w with these options.
@@ -73,8 +73,11 @@ func Save(path string, w *workspace.Workspace, options workspace.Options, p *pla
 		}
 		f.VarFiles = append(f.VarFiles, name)
 	}
-	if f.Report, err = json.Marshal(p.Report()); err != nil {
-		return err
+	// The report would show a withheld value wherever the spec uses it.
+	if len(f.Withheld) == 0 {
+		if f.Report, err = json.Marshal(p.Report()); err != nil {
+			return err
+		}
 	}
 	content, err := json.MarshalIndent(f, "", "  ")
 	if err == nil {

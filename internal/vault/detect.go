@@ -114,6 +114,26 @@ func inArgument(previous, s string) []span {
 	}
 }
 
+// isScript reports whether the argument after flag is a command line for a shell.
+func isScript(command, flag string) bool {
+	return slices.Contains([]string{"sh", "bash", "zsh", "dash"}, path.Base(command)) && slices.Contains([]string{"-c", "-lc", "-ic", "-ec"}, flag)
+}
+
+// inScript looks at each word, so that the program stays in the spec. With quotes, only a shell knows where a word ends.
+func inScript(s string) (spans []span) {
+	if strings.ContainsAny(s, "\"'`\\\t\n") {
+		return inArgument("", s)
+	}
+	at, previous := 0, ""
+	for word := range strings.SplitSeq(s, " ") {
+		if word != "" {
+			spans, previous = append(spans, shifted(inArgument(previous, strings.TrimSuffix(word, ";")), at)...), word
+		}
+		at += len(word) + 1
+	}
+	return spans
+}
+
 // inURL looks at credentials, at each part of the path, and at each query parameter.
 func inURL(name, s string) []span {
 	if scheme := "https://"; !strings.Contains(s, "://") {

@@ -34,7 +34,11 @@ func (v *Vault) Extract(server string, d *spec.Definition) (spec.Definition, err
 		if i > 0 {
 			previous = d.Args[i-1].String()
 		}
-		move(&own.Args[i], func(s string) []span { return inArgument(previous, s) })
+		if isScript(d.Command.String(), previous) {
+			move(&own.Args[i], inScript)
+		} else {
+			move(&own.Args[i], func(s string) []span { return inArgument(previous, s) })
+		}
 	}
 	for _, pairs := range [][]spec.Pair{own.Env, own.Headers} {
 		for i, pair := range pairs {

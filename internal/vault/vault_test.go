@@ -33,6 +33,7 @@ func TestExtract(t *testing.T) {
 		"args|--api-key|«abc»|--token=«def»|--no-auth|x|--use-token|--verbose", "args|«sk-abcdefghijklmnop»|«canary-token-123»|--pat|«-x-»",
 		"args|run|-e|TOKEN=«abc»|-e|DEBUG=true|-e|TOKEN|--env=KEY=«d»|-p|8080:80|-u|1000:1000", "args|--header|X-Key: «abc»|-H|Authorization:Bearer «d»|-H|Accept: text/plain",
 		"args|-c|TOKEN=«abc serve --port 1»|/bin/serve «sk-abcdefghijklmnop»|--auth-type|oauth", "args|-c|serve --password «abc» --x", `args|--config|«{"apiKey":"abc"}»`, "args|-u|me:«pw»|-p|«hunter2»",
+		"bash|-c|TOKEN=«abc»; KEY=«d» node server.js --password  «e» --readonly", "bash|-c|TOKEN=«'a b' serve»",
 		"args|redis://«:pw»@cache:6379|--url=https://x.example/?key=«abc»", "args|app:«p@ss»@tcp(db:3306)/app|npm:pkg@1|img:1@sha256:0f", "env|DB|«app:pw@db»", "args|app:«pw@db/x?auth=k»", "args|«YWJjZGVmMTIzNDU2Nzg5MGFiY2RlZg==»",
 		"args|«P@ssw0rd»|--db|«S3cr3t!x»|--db=«xK9#mQ2$vL»|«-pS3cr3t!y»|«kXpQzRwTbN»|«abcd efgh ijkl mnop»|«dp.st.dev.Zx3kLm9Qw2Rt5yUi7oPa1sDf4»",
 		"args|scott/«tiger»@db:1521/orcl|/password:«abc»|--login|me:«pw»|curl -u «me:pw» -s|serve --dbpw «abc»|me@corp.example:«Zx3kLm9Qw2Rt5y»",
@@ -56,8 +57,11 @@ func TestExtract(t *testing.T) {
 		case "url":
 			d.URL, fields = parse(fields[1]), fields[1:]
 		default:
-			fields = fields[1:]
-			for _, arg := range fields {
+			if fields[0] == "args" {
+				fields[0] = ""
+			}
+			d.Command = parse(fields[0])
+			for _, arg := range fields[1:] {
 				d.Args = append(d.Args, parse(arg))
 			}
 		}

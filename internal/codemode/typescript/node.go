@@ -33,8 +33,8 @@ type node struct {
 	fields []field
 	rest   *node
 	// open is set if the schema itself allows an object's other properties.
-	open bool
-	alias  *alias
+	open  bool
+	alias *alias
 }
 
 type field struct {
