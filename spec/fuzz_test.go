@@ -13,13 +13,14 @@ import (
 // hold the same items.
 func FuzzPieces(f *testing.F) {
 	f.Add("a = \"${\"}\"} $${ %{ if true }x%{ endif }\"\nb = <<-E\n}\n${1}\n E\n/* {\n */\nc \"d\" {\n e = [1,\n2] # }\n}\n")
+	f.Add("\xe8\n0=0")
 	f.Fuzz(func(t *testing.T, text string) {
 		src := []byte(text + "\n")
 		o := outline{src: src, cuts: []int{0}, pieceSize: 1}
-		for o.at < len(src) && !o.tooDeep {
+		for o.at < len(src) && o.refusal == "" {
 			o.code(0)
 		}
-		if o.tooDeep {
+		if o.refusal != "" {
 			return
 		}
 		items := func(src []byte) (int, bool) {

@@ -2,6 +2,8 @@ package spec
 
 import (
 	"bytes"
+	"fmt"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -20,17 +22,18 @@ type outline struct {
 	at        int
 	cuts      []int
 	pieceSize int
-	tooDeep   bool
+	// refusal says what is wrong at at.
+	refusal string
 }
 
-// skim returns where each piece of src starts, or the place where src nests too deeply.
-func skim(src []byte) (pieces []hcl.Pos, tooDeep *hcl.Pos) {
+// skim returns where each piece of src starts, or why the parser must not see it.
+func skim(src []byte) (pieces []hcl.Pos, err error) {
 	o := outline{src: src, cuts: []int{0}, pieceSize: pieceSize}
-	for o.at < len(src) && !o.tooDeep {
+	for o.at < len(src) && o.refusal == "" {
 		o.code(0)
 	}
-	if o.tooDeep {
-		return nil, &hcl.Pos{Line: 1 + bytes.Count(src[:o.at], []byte("\n")), Column: 1, Byte: o.at - 1}
+	if o.refusal != "" {
+		return nil, fmt.Errorf("line %d: %s", 1+bytes.Count(src[:o.at], []byte("\n")), o.refusal)
 	}
 	last := hcl.InitialPos
 	for _, cut := range o.cuts {
@@ -43,9 +46,9 @@ func skim(src []byte) (pieces []hcl.Pos, tooDeep *hcl.Pos) {
 // code skips to the bracket that closes this level.
 func (o *outline) code(depth int) {
 	operators := 0 // in the current expression; each may be one more level of its tree
-	for o.at < len(o.src) && !o.tooDeep {
+	for o.at < len(o.src) && o.refusal == "" {
 		if depth+operators > MaxDepth {
-			o.tooDeep = true
+			o.refusal = fmt.Sprintf("blocks and expressions may nest %d levels deep", MaxDepth)
 			return
 		}
 		c := o.src[o.at]
@@ -57,6 +60,12 @@ func (o *outline) code(depth int) {
 			o.at++
 			o.skipTo("*/")
 			o.at = min(o.at+2, len(o.src))
+		case c >= utf8.RuneSelf:
+			// The parser would take the bytes after a broken character, even a quote, into a name.
+			_, size := utf8.DecodeRune(o.src[o.at-1:])
+			if o.at += size - 1; size == 1 {
+				o.refusal = "this is not UTF-8; save the file as UTF-8"
+			}
 		case c == '"':
 			o.template(depth+operators, nil)
 		case c == '<' && o.peek(0) == '<':
@@ -87,7 +96,7 @@ func (o *outline) code(depth int) {
 
 // template skips to the end of a quoted string, or of the heredoc that marker ends.
 func (o *outline) template(depth int, marker []byte) {
-	for o.at < len(o.src) && !o.tooDeep {
+	for o.at < len(o.src) && o.refusal == "" {
 		c := o.src[o.at]
 		o.at++
 		switch {

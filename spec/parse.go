@@ -25,13 +25,9 @@ func parse(source Source, name string) ([]*hclsyntax.Body, []byte, hcl.Diagnosti
 	// A heredoc must mean the same wherever the file was saved, also at the very end of it.
 	text = append(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), '\n')
 
-	starts, tooDeep := skim(text)
-	if tooDeep != nil {
-		return nil, nil, hcl.Diagnostics{{
-			Severity: hcl.DiagError,
-			Summary:  "Nested too deeply",
-			Detail:   fmt.Sprintf("%s, line %d: blocks and expressions may nest %d levels deep.", name, tooDeep.Line, MaxDepth),
-		}}
+	starts, err := skim(text)
+	if err != nil {
+		return nil, nil, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Unreadable text", Detail: fmt.Sprintf("%s, %v.", name, err)}}
 	}
 	bodies := make([]*hclsyntax.Body, len(starts))
 	problems := make([]hcl.Diagnostics, len(starts))

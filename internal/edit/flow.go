@@ -164,7 +164,7 @@ func (f *flow) removeParents(out []byte, b *batch) (_ []byte, ok bool) {
 	for ; level >= 0; level-- {
 		parent := f.chain[level-f.base]
 		m := parent.members[parent.find(path[level])]
-		if m.valueStart < 0 || strings.Contains(text[m.start:m.valueStart], "/*") || strings.Contains(text[m.start:m.valueStart], "\n") {
+		if m.valueStart < 0 || strings.ContainsAny(text[m.start:m.valueStart], "/#") {
 			return nil, false // A comment may stand between the key and its value.
 		}
 		if level == original || len(parent.members) > 1 || parent.hasComments(text) {

@@ -104,6 +104,7 @@ func fuzzSyntax(f *testing.F, syntax Syntax, differs func(text string, ours, the
 			f.Add(c.to)
 		}
 	}
+	f.Add("{\"m\":\nnull}")
 	f.Fuzz(func(t *testing.T, text string) {
 		v, ours := Decode(syntax, []byte(text))
 		data, theirs := oracle(syntax, text)
