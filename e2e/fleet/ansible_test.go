@@ -122,11 +122,14 @@ func TestAnsibleRole(t *testing.T) {
 		write(t, hosts+"/host0/spec/mcp.d/gone.hcl", `server "gone" { command = "gone" }`)
 		write(t, playbook+"/spec/mcp.d/docs.hcl", "variable \"words\" { type = list(string) }\nserver \"docs\" {\n command = \"docs\"\n args = var.words\n}\n")
 		write(t, playbook+"/host_vars/host0.yml", `mcpctl_vars: {words: ["$HOME é", "%{x}"]}`)
-		write(t, playbook+"/system/mcp.hcl", systemSpec)
-		f.predicts("host0,system", "host0", "system")
+		f.predicts("host0", "host0")
 		contains(t, read(t, f.users["host0"].in(".codex/config.toml")), `"$HOME é"`, `"%{x}"`)
-		contains(t, read(t, "/etc/gemini-cli/settings.json"), hosts+"/system/bin/mcpctl")
 		absent(t, hosts+"/host0/spec/mcp.d/gone.hcl")
+
+		// This host plays alone: the others share its /etc, and warn of what it writes there.
+		write(t, playbook+"/system/mcp.hcl", systemSpec)
+		f.predicts("system", "system")
+		contains(t, read(t, "/etc/gemini-cli/settings.json"), hosts+"/system/bin/mcpctl")
 
 		// One host has a broken client, one has the wrong checksum and one the wrong folder.
 		write(t, f.users["host0"].in(".claude.json"), "{ broken")
