@@ -31,7 +31,7 @@ type addCommand struct {
 	approveFlag
 }
 
-func (c *addCommand) Run(a *app) (err error) {
+func (c *addCommand) run(a *app) (err error) {
 	if c.Name == "" {
 		if c.Name, err = terminal.Ask("Name of the server:", "its name, as in mcpctl add NAME"); err != nil {
 			return err

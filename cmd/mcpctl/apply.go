@@ -25,7 +25,7 @@ type applyCommand struct {
 	PlanFile string `arg:"" optional:"" help:"A plan that plan --out saved."`
 }
 
-func (c *applyCommand) Run(a *app) error {
+func (c *applyCommand) run(a *app) error {
 	if c.PlanFile != "" {
 		return c.applySaved(a)
 	}

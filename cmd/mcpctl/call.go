@@ -38,7 +38,7 @@ func (callCommand) printFailed(failure plan.Failure) error {
 	return printJSON(callResult{plan.FormatVersion, nil, []plan.Failure{failure}})
 }
 
-func (c *callCommand) Run(a *app) error {
+func (c *callCommand) run(a *app) error {
 	if c.Lines == (c.Tool != "") {
 		return fault.Usage.Errorf("give either a tool or --lines").WithHint("`mcpctl tools %s` lists the tools", c.Name)
 	}

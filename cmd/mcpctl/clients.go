@@ -30,7 +30,7 @@ type clientResult struct {
 	Profiles []providers.Profile `json:"profiles,omitempty"`
 }
 
-func (clientsCommand) Run(a *app) error {
+func (clientsCommand) run(a *app) error {
 	w, err := workspace.Empty(a.host)
 	if err != nil {
 		return err

@@ -2,7 +2,8 @@ package main
 
 // runner is a command's flags, and what it does with them.
 type runner interface {
-	Run(a *app) error
+	// run is not exported, as kong would reflect on a Run method, which takes 5% of a start.
+	run(a *app) error
 }
 
 type command struct {

@@ -21,7 +21,7 @@ type completionCommand struct {
 	Words []string `arg:"" anytext:"" optional:"" hidden:"" sep:"none"`
 }
 
-func (c *completionCommand) Run(a *app) error {
+func (c *completionCommand) run(a *app) error {
 	text := completion.Script(c.Shell)
 	if len(c.Words) > 0 {
 		candidates, err := complete(a, c.Words)

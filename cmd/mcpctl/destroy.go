@@ -12,7 +12,7 @@ type destroyCommand struct {
 	approveFlag
 }
 
-func (c *destroyCommand) Run(a *app) error {
+func (c *destroyCommand) run(a *app) error {
 	w, err := workspace.Open(a.specOptions())
 	if err != nil {
 		return err

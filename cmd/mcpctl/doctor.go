@@ -26,7 +26,7 @@ func (doctorCommand) printFailed(failure plan.Failure) error {
 	return printJSON(report)
 }
 
-func (c *doctorCommand) Run(a *app) error {
+func (c *doctorCommand) run(a *app) error {
 	if c.Timeout <= 0 {
 		return fault.Usage.Errorf("--timeout must be more than zero")
 	}

@@ -19,7 +19,7 @@ type execCommand struct {
 
 func (execCommand) framesOnly() {}
 
-func (c *execCommand) Run(a *app) error {
+func (c *execCommand) run(a *app) error {
 	argv := c.Command
 	if argv[0] == "--" {
 		argv = argv[1:]

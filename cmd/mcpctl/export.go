@@ -33,7 +33,7 @@ type exportResult struct {
 	Skipped       []roles.Skipped `json:"skipped"`
 }
 
-func (c *exportCommand) Run(a *app) error {
+func (c *exportCommand) run(a *app) error {
 	stop := terminal.Progress("fetching plugins")
 	config, err := roles.Export(context.Background(), a.specOptions(), roles.Options{Role: c.Role, Format: c.Format, Strict: c.strict(a)})
 	if stop(); err != nil {

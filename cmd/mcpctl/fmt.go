@@ -22,7 +22,7 @@ type fmtResult struct {
 	Failures      []plan.Failure `json:"failures"`
 }
 
-func (c *fmtCommand) Run(a *app) error {
+func (c *fmtCommand) run(a *app) error {
 	path, err := spec.Find(a.File, a.host)
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func (a *app) namedSpec() string {
 	return path
 }
 
-func (c *historyCommand) Run(a *app) error {
+func (c *historyCommand) run(a *app) error {
 	result, named := historyResult{plan.FormatVersion, []plan.PastRun{}}, a.namedSpec()
 	err := history.Walk(a.userState(), func(r *history.Record, undoneBy int) bool {
 		if c.ID == nil && r.IsOf(named) || c.ID != nil && r.ID == *c.ID {

@@ -31,7 +31,7 @@ func (importCommand) printFailed(failure plan.Failure) error {
 	return printJSON(result)
 }
 
-func (c *importCommand) Run(a *app) error {
+func (c *importCommand) run(a *app) error {
 	options := importer.Options{Clients: c.Client, Servers: c.Server, Header: author.Header{Scope: spec.Scope(c.Scope)}}
 	if c.From == "" && c.Name != "" {
 		return fault.Usage.Errorf("--name is only for --from").WithHint("to import one server of the clients, pass --server")

@@ -25,7 +25,7 @@ type initCommand struct {
 	approveFlag
 }
 
-func (c *initCommand) Run(a *app) error {
+func (c *initCommand) run(a *app) error {
 	// A spec in a folder above is another one.
 	if a.File == "" && a.host.Getenv("MCPCTL_FILE") == "" {
 		a.File = spec.FileName

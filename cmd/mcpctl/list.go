@@ -23,7 +23,7 @@ func (listCommand) printFailed(failure plan.Failure) error {
 	return printJSON(inventory.Inventory{FormatVersion: plan.FormatVersion, Entries: []inventory.Entry{}, Failures: []plan.Failure{failure}})
 }
 
-func (c *listCommand) Run(a *app) error {
+func (c *listCommand) run(a *app) error {
 	_, found, err := a.inventory(c.Client)
 	if err != nil {
 		return err

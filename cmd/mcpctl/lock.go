@@ -25,7 +25,7 @@ type lockCommand struct {
 	AutoApprove     bool     `short:"y" help:"Accept breaking changes to tools without asking."`
 }
 
-func (c *lockCommand) Run(a *app) error {
+func (c *lockCommand) run(a *app) error {
 	if len(c.Names) > 0 && !c.Upgrade {
 		return fault.Usage.Errorf("a name is only for --upgrade").WithHint("write mcpctl lock --upgrade %s", c.Names[0])
 	}

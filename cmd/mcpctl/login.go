@@ -30,7 +30,7 @@ type signInResult struct {
 	Changed       bool   `json:"changed"`
 }
 
-func (c *loginCommand) Run(a *app) error {
+func (c *loginCommand) run(a *app) error {
 	ctx, stop := launch.UntilSignal(context.Background())
 	defer stop()
 	launcher, definition, err := c.find(a)
@@ -55,7 +55,7 @@ func (c *loginCommand) Run(a *app) error {
 	return a.printSignIn(&c.serverFlags, signInResult{SignedIn: true, Changed: true}, "Signed in to %s.\n")
 }
 
-func (c *logoutCommand) Run(a *app) error {
+func (c *logoutCommand) run(a *app) error {
 	launcher, definition, err := c.find(a)
 	if err != nil {
 		return err

@@ -71,7 +71,7 @@ func (a *app) execute(args []string, chosen *command) error {
 	if err := a.start(); err != nil {
 		return err
 	}
-	return command.Run(a)
+	return command.run(a)
 }
 
 // parse fills in the global flags, and returns the command with its own.

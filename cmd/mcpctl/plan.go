@@ -20,7 +20,7 @@ type planCommand struct {
 	Staged           string `placeholder:"DIR" help:"Plan as if the spec and the lock had been replaced by those in this folder."`
 }
 
-func (c *planCommand) Run(a *app) error {
+func (c *planCommand) run(a *app) error {
 	switch {
 	case c.Markdown && a.JSON:
 		return fault.Usage.Errorf("--markdown and --json cannot be used together").WithHint("choose one")

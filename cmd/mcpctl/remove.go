@@ -21,7 +21,7 @@ type removeCommand struct {
 	approveFlag
 }
 
-func (c *removeCommand) Run(a *app) error {
+func (c *removeCommand) run(a *app) error {
 	if len(c.Client) == 0 && !c.AutoApprove && terminal.CanAsk() {
 		e, err := author.Open(a.specOptions())
 		if err != nil {

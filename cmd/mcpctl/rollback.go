@@ -20,7 +20,7 @@ type rollbackCommand struct {
 	Force bool `help:"Also put back entries that something else has changed since."`
 }
 
-func (c *rollbackCommand) Run(a *app) (err error) {
+func (c *rollbackCommand) run(a *app) (err error) {
 	var record *history.Record
 	if c.ID == nil {
 		record, err = history.Last(a.userState(), a.namedSpec())

@@ -24,7 +24,7 @@ type runCommand struct {
 
 func (runCommand) framesOnly() {}
 
-func (c *runCommand) Run(a *app) error {
+func (c *runCommand) run(a *app) error {
 	ctx := context.Background()
 	server, err := c.prepare(ctx, a)
 	if err != nil {

@@ -34,7 +34,7 @@ type searchHit struct {
 	Status      string   `json:"status"`
 }
 
-func (c *searchCommand) Run(a *app) error {
+func (c *searchCommand) run(a *app) error {
 	if c.Limit == 0 || c.Page == 0 {
 		return fault.Usage.Errorf("--limit and --page start at 1")
 	}

@@ -32,7 +32,7 @@ type shownEntry struct {
 	Fields value.Value `json:"entry"`
 }
 
-func (c *showCommand) Run(a *app) error {
+func (c *showCommand) run(a *app) error {
 	w, found, err := a.inventory(c.Client)
 	if err != nil {
 		return err

@@ -37,7 +37,7 @@ func (toolsCommand) printFailed(failure plan.Failure) error {
 	return printJSON(toolsResult{plan.FormatVersion, []serverTools{}, []plan.Failure{failure}})
 }
 
-func (c *toolsCommand) Run(a *app) error {
+func (c *toolsCommand) run(a *app) error {
 	if c.Search != nil {
 		return c.search(a)
 	}

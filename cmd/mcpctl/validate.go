@@ -25,7 +25,7 @@ func (validateCommand) printFailed(failure plan.Failure) error {
 	return printJSON(validateResult{FormatVersion: plan.FormatVersion, Failures: []plan.Failure{failure}})
 }
 
-func (validateCommand) Run(a *app) error {
+func (validateCommand) run(a *app) error {
 	w, err := workspace.Open(a.specOptions())
 	if err != nil {
 		return err

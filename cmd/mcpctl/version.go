@@ -9,7 +9,7 @@ import (
 
 type versionCommand struct{}
 
-func (versionCommand) Run(a *app) error {
+func (versionCommand) run(a *app) error {
 	if a.wantsJSON() {
 		return printJSON(struct {
 			FormatVersion int `json:"format_version"`

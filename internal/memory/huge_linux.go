@@ -1,7 +1,13 @@
 package memory
 
-import "syscall"
+import (
+	"syscall"
+	"unsafe"
+)
 
-func adviseHuge(region []byte) { _ = syscall.Madvise(region, syscall.MADV_HUGEPAGE) } // It is only advice.
+// adviseHuge is only advice, so the region need not all be mapped.
+func adviseHuge(start *byte, length uintptr) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(start)), length, syscall.MADV_HUGEPAGE)
+}
 
 const hasHugePages = true

@@ -2,6 +2,6 @@
 
 package memory
 
-func adviseHuge([]byte) {}
+func adviseHuge(*byte, uintptr) {}
 
 const hasHugePages = false

@@ -31,16 +31,25 @@ func resetAfterCollection() {
 	}, generation.Load())
 }
 
-// Expect says that the command will allocate about that many bytes. Where that is much, it gets
-// them in huge pages, as faulting them in one by one takes a third of the time.
+// Expect says that the command will allocate about that many bytes. Unless that is little, it gets
+// them in huge pages, as faulting them in one by one takes a third of the time. The runtime takes
+// no advice about its heap, so the advice goes to the kernel, for the part that is handed out next.
 func Expect(size int) {
-	const worthwhile, most = 12 << 20, 88 << 20
-	if !hasHugePages || size < worthwhile || !shortLived.CompareAndSwap(true, false) {
+	const little, much, most = 512 << 10, 12 << 20, 88 << 20
+	if !hasHugePages || size < little || !shortLived.CompareAndSwap(true, false) {
 		return
 	}
-	// The runtime takes no advice about its heap, but hands out again what a collection has freed.
+	if size < much {
+		// The heap grows by whole chunks. This takes what is left of the current one, and is
+		// followed by one or two that are free. It is never touched, and so costs nothing.
+		const chunk = 4 << 20
+		filler := make([]byte, chunk+1)
+		adviseHuge(&filler[0], 3*chunk)
+		return
+	}
+	// A collection takes a millisecond, and what it frees is handed out again.
 	generation.Add(1)
-	adviseHuge(make([]byte, most))
+	adviseHuge(&make([]byte, most)[0], most)
 	runtime.GC()
 	resetAfterCollection()
 }
