@@ -11,10 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"mcpctl/internal/clientcli"
 	"mcpctl/internal/clientfile"
 	"mcpctl/internal/edit"
+	"mcpctl/internal/ledger"
 	"mcpctl/internal/safefile"
 	"mcpctl/internal/state"
 	"mcpctl/plan"
@@ -31,6 +33,8 @@ type driver struct {
 	original *clientfile.File
 	mode     os.FileMode
 	link     string
+	// displaced is where restore has kept what it overwrote.
+	displaced string
 }
 
 func (job *fileJob) drive(ctx context.Context) error {
@@ -56,7 +60,10 @@ func (job *fileJob) drive(ctx context.Context) error {
 		return clientcli.Failed.Errorf("%w, and %s cannot be put back: %w", err, d.File.Path, failure).WithHint("check the file by hand")
 	}
 	job.written = false
-	return clientcli.Failed.Errorf("%w; %s is back as it was", err, d.File.Path).WithHint(`remove driver = "cli" to have mcpctl edit the file`)
+	if err = fmt.Errorf("%w; %s is back as it was", err, d.File.Path); d.displaced != "" {
+		err = fmt.Errorf("%w, and what it held meanwhile is in %s", err, d.displaced)
+	}
+	return clientcli.Failed.Errorf("%w", err).WithHint(`remove driver = "cli" to have mcpctl edit the file`)
 }
 
 func (d *driver) read() *clientfile.File { return clientfile.At(d.File.Provider, d.File.Path).Read() }
@@ -148,7 +155,12 @@ func (d *driver) call(ctx context.Context, call providers.Call, name string, mis
 	if before.Err != nil {
 		return nil, before.Err
 	}
-	cause := d.command.Run(ctx, call)
+	running, stop := context.WithCancel(ctx)
+	if d.CLI().Lingers {
+		go d.stopWhenSaved(running, stop, mistake)
+	}
+	cause := d.command.Run(running, call)
+	stop()
 	after := d.read()
 	err := clientcli.Damage(before, after, name)
 	if err == nil && mistake(after) != "" {
@@ -161,6 +173,20 @@ func (d *driver) call(ctx context.Context, call providers.Call, name string, mis
 		return nil, fmt.Errorf("the %s command %w (%w)", d.CLI().Program, err, cause)
 	default:
 		return nil, fmt.Errorf("the %s command %w", d.CLI().Program, err)
+	}
+}
+
+func (d *driver) stopWhenSaved(ctx context.Context, stop func(), mistake func(*clientfile.File) string) {
+	const patience = time.Second // Most calls are over by then.
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(patience):
+			if now := d.read(); now.Err == nil && mistake(now) == "" {
+				stop()
+			}
+		}
 	}
 }
 
@@ -196,6 +222,14 @@ func (d *driver) restore(ctx context.Context) error {
 			return err
 		}
 		content = result.Bytes
+	}
+	// Nobody can tell the command's damage from what a running client has saved meanwhile.
+	if now.Exists && !bytes.Equal(now.Content, content) {
+		user, name := d.run.plan.Actual.Places.User, filepath.Join("displaced", ledger.Digest(now.Content)+filepath.Ext(now.Path))
+		if err := user.Write(name, now.Content); err != nil {
+			return err
+		}
+		d.displaced = filepath.Join(user.Dir, name)
 	}
 	if link, _ := os.Readlink(now.Path); link != d.link && d.link != "" {
 		if err := errors.Join(os.RemoveAll(now.Path), os.Symlink(d.link, now.Path)); err != nil {

@@ -25,6 +25,10 @@ type CLI struct {
 	SignsOut bool
 	// DropsComments is set if it rewrites its file without them.
 	DropsComments bool
+	// Lingers is set if Add may wait for a sign-in after it has saved. It must save in one step.
+	Lingers bool
+	// Variables are passed on to it.
+	Variables []string
 	// Bookkeeping matches the keys outside the servers that the client changes whenever it runs.
 	Bookkeeping Names
 	// Defaults lists, as key=value, the settings that it leaves out when it saves them.
@@ -75,7 +79,7 @@ var claudeCLI = CLI{
 	},
 	Remove: removeInScope,
 	// A session that is open meanwhile writes these too.
-	Bookkeeping: Names{"*CACHE*", "*COUNT", "*MIGRATION*", "LAST*", "NUMSTARTUPS", "TIPSHISTORY", "*USAGE", "USERID"},
+	Bookkeeping: Names{"*CACHE*", "*COUNT", "HASTRUST*", "*MIGRATION*", "LAST*", "NUMSTARTUPS", "TIPSHISTORY", "*USAGE", "USERID"},
 	Defaults: []string{
 		"autoCompactEnabled=true", "diffTool=auto", "editorMode=normal", "preferredNotifChannel=auto", "theme=dark",
 		"todoFeatureEnabled=true", "verbose=false",
@@ -87,8 +91,8 @@ func removeInScope(name string, scope spec.Scope) Call {
 }
 
 var codexCLI = CLI{
-	Program: "codex",
-	Keys:    []string{"command", "args", "env", "url", "bearer_token_env_var"},
+	Program: "codex", Lingers: true,
+	Keys: []string{"command", "args", "env", "url", "bearer_token_env_var"},
 	Add: func(name string, _ spec.Scope, entry value.Value) (Call, error) {
 		args := []string{"mcp", "add", name}
 		if url := entry.At("url").Text; url == "" {
@@ -102,7 +106,7 @@ var codexCLI = CLI{
 }
 
 var geminiCLI = CLI{
-	Program: "gemini", Projects: true,
+	Program: "gemini", Projects: true, Variables: []string{"GEMINI_CLI_TRUST_WORKSPACE"},
 	Keys:   []string{"command", "args", "env", "type", "url", "headers", "timeout", "includeTools", "excludeTools"},
 	Add:    addToGemini,
 	Remove: removeInScope,

@@ -62,7 +62,7 @@ func TestLimit(t *testing.T) {
 }
 
 func TestDamage(t *testing.T) {
-	const before = `{/* why */ "big": 12345678901234567890, "meta": {"at": 1}, "ui": {"a": 1},
+	const before = `{/* why */ "big": 12345678901234567890, "meta": {"at": 1}, "ui": {"a": 1}, "ok": ["x"],
 		"mcp": {"servers": {"s": {/* own */ "command": "a"}, "other": {"command": "b", "future": 1}}}}`
 	file := (&clientfile.File{Provider: providers.Find("openclaw")}).With([]byte(before), true)
 	for _, c := range []struct{ old, now, want string }{
@@ -70,6 +70,8 @@ func TestDamage(t *testing.T) {
 		{`"at": 1`, `"at": 2`, ""},
 		{`"a": 1`, `"b": 2, "a": 1.0`, ""},
 		{`"command": "b"`, `"args": [], "command": "b"`, ""},
+		{`["x"]`, `["x", "y"]`, ""},
+		{`["x"]`, `["z", "y"]`, "the setting ok"},
 		{`/* why */`, ``, "lost a comment"},
 		{`890,`, `000,`, "the setting big"},
 		{`"a": 1`, ``, "the setting ui.a"},

@@ -12,7 +12,8 @@ import (
 )
 
 // Damage says what after has lost or changed of before, apart from the entry called name. New
-// keys are no damage. The error quotes no value.
+// keys and longer lists are no damage: a session that is open meanwhile adds approvals. The error
+// quotes no value.
 func Damage(before, after *clientfile.File, name string) error {
 	if after.Err != nil {
 		return errors.New("left a file that cannot be read")
@@ -60,6 +61,8 @@ func changedKey(file *clientfile.File, old value.Map, now value.Value, above []s
 			if changed := changedKey(file, field.Value.Fields, other, path); changed != nil {
 				return changed
 			}
+		case field.Value.Kind == value.KindList && len(other.Items) > len(field.Value.Items) &&
+			field.Value.Equal(value.List(other.Items[:len(field.Value.Items)]...)):
 		case !field.Value.Equal(other):
 			return path
 		}

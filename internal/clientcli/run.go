@@ -46,7 +46,7 @@ func Find(provider *providers.Provider, h host.Host) (*Command, error) {
 // environment holds no secret, as some clients save their config with its references expanded.
 func environment(provider *providers.Provider, h host.Host) program.Environ {
 	env := program.Environ{"HOME=" + h.Home, "NO_COLOR=1"}
-	names := []string{"PATH", "LANG", "TMPDIR"}
+	names := append([]string{"PATH", "LANG", "TMPDIR"}, provider.CLI().Variables...)
 	if h.OS == "windows" {
 		env = append(env, "USERPROFILE="+h.Home, "APPDATA="+h.AppConfig(), "LOCALAPPDATA="+h.LocalAppData())
 		names = append(names, "ComSpec", "PATHEXT", "SystemDrive", "SystemRoot", "TEMP", "TMP")
