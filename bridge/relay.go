@@ -191,6 +191,8 @@ func (r *relay) serve(ctx context.Context, request *message, key string, turn *t
 			refusal.Message = r.conceal(refusal.Message)
 		}
 		reply = newError(request.id, &refusal)
+	} else if request.version == "" && r.server.translator.server.Load() != nil {
+		reply = forLegacyClient(request.method, reply)
 	}
 	r.write(reply)
 }

@@ -40,6 +40,31 @@ func TestLegacyClientUsesEveryServer(t *testing.T) {
 	})
 }
 
+func TestLegacyClientGetsOnlyObjectsAsStructuredOutput(t *testing.T) {
+	server := newFake(t, func(x exchange) bool {
+		result, known := map[string]string{
+			methodDiscover + " ":      `{"supportedVersions":["` + modernVersion + `"],"capabilities":{}}`,
+			methodListTools + " ":     `{"tools":[{"name":"list","outputSchema":{"type":"array"}},{"name":"map","outputSchema":{"type":"object"}}]}`,
+			methodCallTool + " list":  `{"content":[],"structuredContent":[1,"a"]}`,
+			methodCallTool + " map":   `{"content":[],"structuredContent":{}}`,
+			methodCallTool + " spelt": `{"content":[{"type":"text","text":"one"}],"structuredContent":1}`,
+		}[x.Method+" "+x.param("name")]
+		if known {
+			x.json(200, x.answer(result))
+		} else {
+			x.json(400, `{"jsonrpc":"2.0","id":null,"error":{"code":-32601,"message":"no"}}`)
+		}
+		return true
+	})
+	c := connected(t, server.endpoint(), Options{})
+	wantResult(t, c.ask("tools/list", ""), `[{"name":"list"},{"name":"map","outputSchema":{"type":"object"}}]`)
+	wantResult(t, c.call("list"), `{"content":[{"type":"text","text":"[1,\"a\"]"}]}`)
+	wantResult(t, c.call("map"), `{"content":[],"structuredContent":{}}`)
+	wantResult(t, c.call("spelt"), `{"content":[{"type":"text","text":"one"}]}`)
+	wantResult(t, c.ask("tools/call", `"name":"list",`+modernMeta), `"structuredContent":[1,"a"]`)
+	c.mustFinish()
+}
+
 func TestModernClient(t *testing.T) {
 	eachPeer(t, "http/modern json/dual ws/modern stdio/dual", func(t *testing.T, transport, era string) {
 		c := startRelay(t, sdkEndpoint(t, transport, era), Options{})
