@@ -57,6 +57,8 @@ type Authorizer interface {
 	// One request is challenged a few times at most. An error reaches the user, under
 	// NeedsSignIn unless it has a fault code of its own.
 	Challenged(ctx context.Context, challenge Challenge) (retry bool, err error)
+	// Settle returns once no token is on its way to being stored. It is called before the exit.
+	Settle()
 }
 
 // Challenge is a server's refusal of a request.

@@ -236,6 +236,8 @@ func (a *countingAuth) Token(context.Context) (string, error) {
 	return fmt.Sprint("token-", a.issued.Load()), nil
 }
 
+func (*countingAuth) Settle() {}
+
 func (a *countingAuth) Challenged(_ context.Context, challenge Challenge) (bool, error) {
 	if challenge.Background || challenge.WWWAuthenticate[0] != "Bearer" || challenge.Token == "" {
 		return false, nil

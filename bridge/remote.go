@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -21,6 +22,7 @@ import (
 	"mcpctl/bridge/internal/frame"
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
+	"mcpctl/internal/proxy"
 )
 
 const (
@@ -58,7 +60,7 @@ func newRemote(endpoint Endpoint) (*remote, error) {
 		transport: endpoint.Transport, url: address, headers: http.Header{},
 		auth: endpoint.Auth, authHint: endpoint.AuthHint, jars: map[string]http.CookieJar{},
 		pool: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
+			Proxy:               proxy.For,
 			DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
 			TLSHandshakeTimeout: dialTimeout,
 			ForceAttemptHTTP2:   true,
@@ -246,7 +248,11 @@ func (r *remote) networkError(ctx context.Context, what string, err error) error
 	case errors.Is(err, frame.ErrTooLarge):
 		return BadReply.Errorf("cannot use the server's answer: %w", err)
 	}
-	return Unreachable.Errorf("%s: %s", display.Line(what), display.Line(r.redact(err.Error(), "")))
+	failure := Unreachable.Errorf("%s: %s", display.Line(what), display.Line(r.redact(err.Error(), "")))
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return failure.WithHint("set SSL_CERT_FILE to a PEM file that holds the server's certificate authority")
+	}
+	return failure
 }
 
 // redact masks our credentials in text that a server had a say in.

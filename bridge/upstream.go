@@ -116,6 +116,9 @@ type pooled struct {
 
 func (p pooled) close() error {
 	defer p.remote.pool.CloseIdleConnections()
+	if p.remote.auth != nil {
+		defer p.remote.auth.Settle()
+	}
 	return p.upstream.close()
 }
 

@@ -19,7 +19,8 @@ func (p *Provider) EncodeRun(argv []string, d *spec.Definition, env ...spec.Pair
 	names := slices.Concat(needed, d.PassEnv)
 	// An unset variable costs nothing where it is only named, so these can always come along.
 	if p.Entry.ByName.Env != "" && d.Transport != spec.Stdio {
-		names = append(names, "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_DIR", "SSL_CERT_FILE", "http_proxy", "https_proxy", "no_proxy")
+		names = append(names, "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_DIR", "SSL_CERT_FILE", "http_proxy", "https_proxy", "no_proxy",
+			"BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME", "XAUTHORITY", "XDG_RUNTIME_DIR") // to sign in
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {

@@ -43,6 +43,8 @@ type Config struct {
 	Browser Browser
 	// Log receives a line for each step that the user should know of. Nil discards them.
 	Log io.Writer
+	// Conceal, if set, hides the secrets in a text. ServerURL may hold one.
+	Conceal func(string) string
 }
 
 // Authorizer is a bridge.Authorizer.
@@ -56,6 +58,8 @@ type Authorizer struct {
 	current atomic.Pointer[grant]
 	// nextRefresh, in Unix nanoseconds, keeps a failing early refresh from slowing every request.
 	nextRefresh atomic.Int64
+	// updating is held while the stored grant is being changed.
+	updating sync.Mutex
 
 	mu      sync.Mutex
 	signing *flight
@@ -78,6 +82,9 @@ func New(config Config) (*Authorizer, error) {
 	if config.Log == nil {
 		config.Log = io.Discard
 	}
+	if config.Conceal == nil {
+		config.Conceal = func(text string) string { return text }
+	}
 	settings := append([]string{config.ClientID, config.ClientMetadataURL}, slices.Sorted(slices.Values(config.Scopes))...)
 	return &Authorizer{
 		config: config,
@@ -88,7 +95,7 @@ func New(config Config) (*Authorizer, error) {
 }
 
 func (a *Authorizer) logf(format string, args ...any) {
-	fmt.Fprintf(a.config.Log, "mcpctl: "+format+"\n", args...)
+	fmt.Fprintln(a.config.Log, "mcpctl:", a.config.Conceal(fmt.Sprintf(format, args...)))
 }
 
 // Token returns the stored access token, refreshed if it is about to expire.
@@ -130,6 +137,11 @@ func (a *Authorizer) update(ctx context.Context, change func(*grant) (*grant, er
 		return nil, err
 	}
 	defer unlock()
+	a.updating.Lock()
+	defer a.updating.Unlock()
+	if err := ctx.Err(); err != nil { // The process may be about to exit.
+		return nil, err
+	}
 	stored, err := a.reload()
 	if err != nil {
 		return nil, err
@@ -140,6 +152,12 @@ func (a *Authorizer) update(ctx context.Context, change func(*grant) (*grant, er
 	}
 	a.current.Store(changed)
 	return changed, a.slot.save(changed)
+}
+
+// Settle waits for a refresh that is under way. The old refresh token is spent by now.
+func (a *Authorizer) Settle() {
+	a.updating.Lock()
+	defer a.updating.Unlock()
 }
 
 // renew returns the grant that follows the token stale: one that another request or process has
@@ -170,7 +188,10 @@ func (a *Authorizer) Challenged(ctx context.Context, refusal bridge.Challenge) (
 	} else {
 		a.current.Store(g)
 	}
+	mayBrowse := !refusal.Background && a.config.Browser != nil
 	switch {
+	case errors.Is(err, errRejected) && mayBrowse:
+		a.logf("%v", err)
 	case err != nil:
 		return false, err
 	case g.supersedes(refusal.Token):
@@ -180,7 +201,7 @@ func (a *Authorizer) Challenged(ctx context.Context, refusal bridge.Challenge) (
 			return false, err
 		}
 	}
-	if refusal.Background || a.config.Browser == nil {
+	if !mayBrowse {
 		return false, nil
 	}
 	flight := a.joinSignIn(ctx, refusal.Token, asked)
@@ -203,6 +224,19 @@ func (a *Authorizer) wantScopes(ctx context.Context, g *grant, scopes []string) 
 		return &noted, nil
 	})
 	return err
+}
+
+// forgetWanted drops the scopes that were demanded and never granted. An issuer that refuses one
+// would refuse every later sign-in, and a server that still wants it will say so again.
+func (a *Authorizer) forgetWanted(ctx context.Context) {
+	_, _ = a.update(context.WithoutCancel(ctx), func(g *grant) (*grant, error) { // The failed sign-in is the news.
+		granted := *g
+		granted.Wanted = slices.DeleteFunc(slices.Clone(g.Wanted), func(scope string) bool { return !slices.Contains(g.Scopes, scope) })
+		if len(granted.Wanted) == len(g.Wanted) {
+			return g, nil
+		}
+		return &granted, nil
+	})
 }
 
 // joinSignIn starts a sign-in unless one is under way. It outlives the request that began it,

@@ -227,6 +227,63 @@ func TestStepUp(t *testing.T) {
 	}
 }
 
+func TestRefusedScopeDoesNotBlockLaterLogins(t *testing.T) {
+	r := newRig(t)
+	a := r.process()
+	r.ok(r.request(a))
+	r.server.Set(oauthtest.Settings{Scope: oauthtest.ForbiddenScope})
+	r.fails(r.request(a), bridge.NeedsSignIn, `refused for the scopes "read forbidden"`)
+	r.ok(r.process().Login(t.Context(), nil, nil))
+}
+
+func TestRefusalOfTheClientKeepsTheRefreshToken(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.request(r.process()))
+	r.server.Expire(false)
+	r.server.Set(oauthtest.Settings{TokenError: "invalid_client"})
+	r.config.Browser = nil
+	r.fails(r.request(r.process()), bridge.NeedsSignIn, "invalid_client")
+	r.server.Set(oauthtest.Settings{})
+	r.ok(r.request(r.process()))
+	r.counted(oauthtest.Counts{Registrations: 1, Tabs: 1, Refreshes: 1})
+}
+
+// Not every issuer calls a dead refresh token invalid_grant.
+func TestAnyRefusedRefreshLeadsToASignIn(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.request(r.process()))
+	old, err := r.process().slot.load()
+	r.ok(err)
+	old.SignedIn = old.SignedIn.Add(-time.Hour)
+	r.ok(r.process().slot.save(old))
+	r.server.Expire(true)
+	r.server.Set(oauthtest.Settings{TokenError: "bad_refresh_token"})
+	r.config.Browser = func(page string) error {
+		r.server.Set(oauthtest.Settings{})
+		return oauthtest.Visit(page)
+	}
+	r.ok(r.request(r.process()))
+	r.counted(oauthtest.Counts{Registrations: 2, Tabs: 2})
+}
+
+func TestSecretInTheURLIsNotLogged(t *testing.T) {
+	r := newRig(t)
+	var log bytes.Buffer
+	secret := url.QueryEscape("/mcp")
+	r.config.Log, r.config.Conceal = &log, strings.NewReplacer(secret, "***").Replace
+	r.config.Browser = func(page string) error {
+		stranger, _, _ := strings.Cut(page, "?")
+		if err := oauthtest.Visit(stranger); err != nil || r.server.Counts().Tabs != 0 || strings.Contains(page, secret) {
+			t.Errorf("%s gives the page away (%v)", page, err)
+		}
+		return oauthtest.Visit(page)
+	}
+	r.ok(r.request(r.process()))
+	if !strings.Contains(log.String(), "/start?state=") || strings.Contains(log.String(), secret) {
+		t.Fatalf("the log is %q", &log)
+	}
+}
+
 type writerFunc func([]byte)
 
 func (f writerFunc) Write(p []byte) (int, error) { f(p); return len(p), nil }

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mcpctl/bridge"
@@ -27,6 +28,8 @@ type callback struct {
 	redirect, state string
 	server          http.Server
 	answers         chan url.Values
+	// page is where the link from lead goes.
+	page atomic.Pointer[string]
 	// concluded is closed once outcome is set.
 	concluded chan struct{}
 	outcome   error
@@ -63,9 +66,19 @@ func (c *callback) serve(address string, port int) (int, error) {
 	return listener.Addr().(*net.TCPAddr).Port, nil
 }
 
+// lead returns a link to page that says nothing of it.
+func (c *callback) lead(page string) string {
+	c.page.Store(&page)
+	return fmt.Sprintf("http://127.0.0.1:%d/start?state=%s", c.port, c.state)
+}
+
+func (c *callback) owns(query url.Values) bool {
+	return subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(c.state)) == 1
+}
+
 // accept takes the first answer that belongs to this sign-in.
 func (c *callback) accept(answer url.Values) bool {
-	if subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(c.state)) != 1 {
+	if !c.owns(answer) {
 		return false
 	}
 	select {
@@ -77,6 +90,10 @@ func (c *callback) accept(answer url.Values) bool {
 
 func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
+	if page := c.page.Load(); r.URL.Path == "/start" && page != nil && c.owns(r.URL.Query()) {
+		http.Redirect(w, r, *page, http.StatusFound)
+		return
+	}
 	if r.URL.Path != "/callback" || !c.accept(r.URL.Query()) {
 		http.Error(w, "This is not the sign-in that mcpctl is waiting for.", http.StatusBadRequest)
 		return
@@ -109,7 +126,12 @@ func (c *callback) close() {
 
 // await sends the user to page and returns the parameters that come back.
 func (a *Authorizer) await(ctx context.Context, try attempt, back *callback, page string) (url.Values, error) {
-	a.logf("to sign in, open this page:\n\n  %s\n", display.Line(page))
+	// The page names the server's URL, and clients keep this log. Only a browser on another
+	// machine needs the page itself.
+	if try.paste == nil && a.config.Conceal(page) != page {
+		page = back.lead(page)
+	}
+	fmt.Fprintf(a.config.Log, "mcpctl: to sign in, open this page:\n\n  %s\n\n", display.Line(page))
 	browserFailed := make(chan error, 1)
 	if a.config.Browser != nil {
 		go func() {

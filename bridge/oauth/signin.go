@@ -178,11 +178,13 @@ func (a *Authorizer) signIn(ctx context.Context, try attempt) error {
 	}
 	verifier := rand.Text() + rand.Text()
 	answer, err := a.await(ctx, try, back, authorizationURL(page, &g, back, verifier))
-	if err != nil {
-		return err
+	if err == nil {
+		err = a.redeem(ctx, g, issuer, answer, back.redirect, verifier)
+		back.conclude(err)
 	}
-	err = a.redeem(ctx, g, issuer, answer, back.redirect, verifier)
-	back.conclude(err)
+	if err != nil && len(g.Wanted) > 0 && !errors.Is(err, errNoBrowser) {
+		a.forgetWanted(ctx)
+	}
 	return err
 }
 
@@ -212,6 +214,8 @@ func (a *Authorizer) redeem(ctx context.Context, g grant, issuer *issuerMetadata
 	case answer.Has("iss") && answer.Get("iss") != issuer.Issuer, !answer.Has("iss") && issuer.SendsIssuer:
 		// Nothing else in such an answer is to be believed, or shown.
 		return SignInFailed.Errorf("the answer to the sign-in does not come from %q", clip(issuer.Issuer))
+	case answer.Get("error") == "invalid_scope":
+		return bridge.NeedsSignIn.Errorf("the sign-in was refused for the scopes %q", clip(strings.Join(g.Scopes, " ")))
 	case answer.Has("error"):
 		return bridge.NeedsSignIn.Errorf("the sign-in was refused: %s", refusal{answer.Get("error"), answer.Get("error_description")}.describe(0))
 	case answer.Get("code") == "":

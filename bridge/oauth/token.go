@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -41,8 +42,12 @@ func (g *grant) due() bool {
 
 func (g *grant) supersedes(token string) bool { return g.AccessToken != "" && g.AccessToken != token }
 
-// errRejected marks a token endpoint's final no, as opposed to its being out of order.
-var errRejected = errors.New("the authorization server gave no token")
+var (
+	// errRejected marks a token endpoint's no, as opposed to its being out of order.
+	errRejected = errors.New("the authorization server gave no token")
+	// errSpent is the one no that is about the token. Another may be about a client secret, or a firewall's.
+	errSpent = fmt.Errorf("%w", errRejected)
+)
 
 // post sends form to an endpoint of g's issuer as g's client.
 func (a *Authorizer) post(ctx context.Context, g *grant, what, endpoint string, form url.Values) (reply, error) {
@@ -84,6 +89,8 @@ func (a *Authorizer) exchange(ctx context.Context, g grant, form url.Values) (*g
 	switch {
 	case got.temporary() || answer.Code == "temporarily_unavailable" || answer.Code == "server_error":
 		return nil, bridge.Unreachable.Errorf("the authorization server is out of order: %s", why)
+	case answer.Code == "invalid_grant":
+		return nil, SignInFailed.Errorf("%w: %s", errSpent, why)
 	case answer.Code != "" || got.status == http.StatusBadRequest || got.status == http.StatusUnauthorized:
 		return nil, SignInFailed.Errorf("%w: %s", errRejected, why)
 	case !got.ok() || unreadable != nil || answer.AccessToken == "" || strings.ContainsFunc(answer.AccessToken, func(r rune) bool { return r < ' ' || r > '~' }):
@@ -100,13 +107,17 @@ func (a *Authorizer) exchange(ctx context.Context, g grant, form url.Values) (*g
 // refresh returns g with new tokens, or without its refresh token if that is no longer good.
 func (a *Authorizer) refresh(ctx context.Context, g *grant) (*grant, error) {
 	renewed, err := a.exchange(ctx, *g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}})
-	if errors.Is(err, errRejected) {
+	switch {
+	case errors.Is(err, errSpent):
 		a.logf("the sign-in has ended: %v", err)
 		ended := *g
 		ended.RefreshToken, ended.SignedIn = "", time.Time{}
 		return &ended, nil
+	case errors.Is(err, errRejected):
+		return nil, bridge.NeedsSignIn.Errorf("cannot refresh the sign-in: %w", err)
+	default:
+		return renewed, err
 	}
-	return renewed, err
 }
 
 // revoke ends g at its issuer, if the issuer offers that (RFC 7009).

@@ -16,6 +16,7 @@ import (
 
 	"mcpctl/bridge"
 	"mcpctl/internal/display"
+	"mcpctl/internal/proxy"
 )
 
 const (
@@ -37,8 +38,8 @@ func (w *web) checked(what, raw string) (*url.URL, error) {
 	case err != nil || u.Hostname() == "" || u.User != nil:
 	case sameOrigin(u, w.server):
 		return u, nil
-	case isLoopback(u):
-		if isLoopback(w.server) && (u.Scheme == "http" || u.Scheme == "https") {
+	case proxy.IsLoopback(u):
+		if proxy.IsLoopback(w.server) && (u.Scheme == "http" || u.Scheme == "https") {
 			return u, nil
 		}
 	case u.Scheme == "https" && !isLinkLocal(u):
@@ -50,7 +51,7 @@ func (w *web) checked(what, raw string) (*url.URL, error) {
 // secure is checked for a URL that gets credentials, which never travel in clear.
 func (w *web) secure(what, raw string) (*url.URL, error) {
 	u, err := w.checked(what, raw)
-	if err == nil && u.Scheme != "https" && !isLoopback(u) {
+	if err == nil && u.Scheme != "https" && !proxy.IsLoopback(u) {
 		return nil, SignInFailed.Errorf("the %s is not an https URL: %q", what, clip(raw))
 	}
 	return u, err
@@ -64,11 +65,6 @@ func sameOrigin(a, b *url.URL) bool {
 		return cmp.Or(u.Port(), "80")
 	}
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
-}
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return err == nil && address.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
 }
 
 func isLinkLocal(u *url.URL) bool {
@@ -85,7 +81,7 @@ func (w *web) RoundTrip(request *http.Request) (*http.Response, error) {
 		request = request.Clone(request.Context())
 		request.Header = header
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	return proxy.Transport().RoundTrip(request)
 }
 
 func (w *web) checkRedirect(next *http.Request, via []*http.Request) error {

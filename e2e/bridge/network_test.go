@@ -117,7 +117,9 @@ func TestProxiesAndCertificates(t *testing.T) {
 			{"wss", "wss://{inside}/mcp", "HTTPS_PROXY={proxy} SSL_CERT_FILE={ca}", bridgetest.WebSocket, true, ""},
 			{"loopback", "http://{plain}/mcp", "HTTP_PROXY={proxy}", bridgetest.JSON, false, ""},
 			{"wrong password", "https://{inside}/mcp", "HTTPS_PROXY={wrong}", bridgetest.JSON, true, "Proxy Authentication Required"},
-			{"unknown authority", "https://{secure}/mcp", "", bridgetest.JSON, false, "certificate"},
+			{"malformed proxy", "https://{inside}/mcp", "https_proxy=http://me:opensesame%@127.0.0.1:1", bridgetest.JSON, false, "https_proxy is not a valid URL"},
+			{"exempt", "https://{inside}:1/mcp", "HTTPS_PROXY={proxy} NO_PROXY={inside}", bridgetest.JSON, false, "cannot reach"},
+			{"unknown authority", "https://{secure}/mcp", "", bridgetest.JSON, false, "SSL_CERT_FILE"},
 			{"downgrade", "https://{secure}/downgrade", "SSL_CERT_FILE={ca}", bridgetest.JSON, false, "not encrypted"},
 		} {
 			t.Run(c.name, func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -112,6 +113,27 @@ func TestTokenThatRunsOutIsRefreshedUnseen(t *testing.T) {
 	})
 	if tabs := server.Counts().Tabs; tabs != 1 {
 		t.Fatalf("%d tabs were opened", tabs)
+	}
+}
+
+func TestBridgeStoppedDuringARefreshKeepsTheSignIn(t *testing.T) {
+	server, command := guarded(t)
+	stopped := command()
+	session, err := connect(t.Context(), stopped)
+	must(t, err)
+	server.Expire(false)
+	server.Set(oauthtest.Settings{OnToken: func() {
+		_ = stopped.Process.Signal(syscall.SIGTERM)
+		time.Sleep(3 * time.Second) // Longer than the bridge waits for anything else.
+	}})
+	_, _ = session.echo(t.Context(), "too late"), session.Close()
+
+	server.Set(oauthtest.Settings{})
+	session, err = connect(t.Context(), command())
+	must(t, err)
+	must(t, errors.Join(session.echo(t.Context(), "hello"), session.Close()))
+	if got, want := server.Counts(), (oauthtest.Counts{Registrations: 1, Tabs: 1, Refreshes: 1}); got != want {
+		t.Fatalf("counts are %+v, want %+v", got, want)
 	}
 }
 

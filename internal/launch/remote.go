@@ -3,6 +3,7 @@ package launch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -41,7 +42,7 @@ func (l Launcher) remote(ctx context.Context, s *Server, definition *spec.Defini
 		return nil
 	}
 
-	config := oauth.Config{ServerURL: url, Headers: s.Endpoint.Headers, Store: l.tokenStore(), Browser: l.Browser, Log: l.Stderr}
+	config := oauth.Config{ServerURL: url, Headers: s.Endpoint.Headers, Store: l.tokenStore(), Browser: l.Browser, Log: l.Stderr, Conceal: s.Conceal}
 	if settings := definition.OAuth; settings != nil {
 		config.Scopes, config.CallbackPort = settings.Scopes, settings.CallbackPort
 		for _, field := range []struct {
@@ -161,6 +162,14 @@ func (l Launcher) Login(ctx context.Context, name string, definition *spec.Defin
 // Logout forgets the server's tokens, and reports whether there were any.
 func (l Launcher) Logout(ctx context.Context, name string, definition *spec.Definition) (bool, error) {
 	s, err := l.prepareSignIn(ctx, name, definition)
+	if err != nil && fault.From(err).Code != fault.Usage {
+		// A missing secret only keeps the tokens from being revoked. The URL is enough to find them.
+		bare := *definition
+		bare.Headers, bare.OAuth = nil, nil
+		if s, err = l.prepareSignIn(ctx, name, &bare); err == nil && l.Stderr != nil {
+			fmt.Fprintln(l.Stderr, "mcpctl: the tokens may not be revoked, as a secret of this server is missing")
+		}
+	}
 	if err != nil {
 		return false, err
 	}
@@ -174,6 +183,8 @@ type challengeListener struct {
 }
 
 func (*challengeListener) Token(context.Context) (string, error) { return "", nil }
+
+func (*challengeListener) Settle() {}
 
 func (c *challengeListener) Challenged(_ context.Context, challenge bridge.Challenge) (bool, error) {
 	c.heard.Store(&challenge)

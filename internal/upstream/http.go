@@ -13,6 +13,7 @@ import (
 
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
+	"mcpctl/internal/proxy"
 )
 
 // The ways in which a registry fails.
@@ -69,7 +70,7 @@ func getOnce(ctx context.Context, address string, header http.Header) (*Reply, e
 		request.Header = header.Clone()
 	}
 	request.Header.Set("User-Agent", "mcpctl")
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: proxy.Transport()}).Do(request)
 	if err != nil {
 		return nil, unreachable(request.URL.Host, err)
 	}

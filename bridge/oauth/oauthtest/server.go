@@ -24,6 +24,9 @@ const (
 	RefreshPrefix = "refresh-token-"
 )
 
+// ForbiddenScope is granted to nobody.
+const ForbiddenScope = "forbidden"
+
 // Settings are what a test can vary.
 type Settings struct {
 	// Lifetime is an access token's. Zero is an hour.
@@ -34,6 +37,10 @@ type Settings struct {
 	Delay time.Duration
 	// TokenStatus, if set, is all that the token endpoint answers.
 	TokenStatus int
+	// TokenError, if set, is the code of an error that it answers with instead.
+	TokenError string
+	// OnToken, if set, is called before the token endpoint answers.
+	OnToken func()
 	// Deny makes the user say no, and RefuseAll the resource.
 	Deny, RefuseAll bool
 	// Issuer and Resource replace or add fields of the two metadata documents.
@@ -187,6 +194,8 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	back := url.Values{"state": {query.Get("state")}, "iss": {s.URL}}
 	if s.settings.Deny {
 		back.Set("error", "access_denied")
+	} else if slices.Contains(strings.Fields(query.Get("scope")), ForbiddenScope) {
+		back.Set("error", "invalid_scope")
 	} else {
 		back.Set("code", rand.Text())
 		s.codes[back.Get("code")] = query
@@ -196,8 +205,15 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(s.settings.Delay)
+	if s.settings.OnToken != nil {
+		s.settings.OnToken()
+	}
 	if s.settings.TokenStatus != 0 {
 		w.WriteHeader(s.settings.TokenStatus)
+		return
+	}
+	if s.settings.TokenError != "" {
+		answer(w, http.StatusUnauthorized, map[string]any{"error": s.settings.TokenError}, nil)
 		return
 	}
 	held, valid := s.refresh[r.FormValue("refresh_token")]
