@@ -48,21 +48,44 @@ const (
 
 // Change is one difference. Whatever may be a plaintext secret in it is masked.
 type Change struct {
-	Client string      `json:"client"`
-	Scope  spec.Scope  `json:"scope"`
-	File   string      `json:"file"`
-	Server string      `json:"server,omitempty"`
-	Kind   Kind        `json:"kind"`
-	Action Action      `json:"action"`
-	Reason Reason      `json:"reason"`
-	Before value.Value `json:"before"`
-	After  value.Value `json:"after"`
+	Client string     `json:"client"`
+	Scope  spec.Scope `json:"scope"`
+	File   string     `json:"file"`
+	Server string     `json:"server,omitempty"`
+	Kind   Kind       `json:"kind"`
+	Action Action     `json:"action"`
+	Reason Reason     `json:"reason"`
+	Before Masked     `json:"before"`
+	After  Masked     `json:"after"`
 	// Note is the change in a few words.
 	Note string `json:"note,omitempty"`
 	// Bridged says why the entry goes through `mcpctl run`, if it does.
 	Bridged string `json:"bridged,omitempty"`
 	// Fields are the differences within a replaced entry, including those that masking hides.
 	Fields []FieldChange `json:"fields,omitempty"`
+}
+
+// Masked is a value that can only be shown without its secrets. They are looked for when it is
+// shown, which only JSON does. The zero value is null.
+type Masked struct {
+	value *value.Value
+	// harmless is set for what mcpctl itself says of a file.
+	harmless bool
+}
+
+// Mask wraps v, which may be nil.
+func Mask(v *value.Value) Masked { return Masked{value: v} }
+
+// MarshalJSON implements json.Marshaler.
+func (m Masked) MarshalJSON() ([]byte, error) {
+	switch {
+	case m.value == nil:
+		return []byte("null"), nil
+	case m.harmless:
+		return m.value.MarshalJSON()
+	default:
+		return mask.Entry(*m.value).MarshalJSON()
+	}
 }
 
 // Failure is a target, or one server in it, that cannot be done. Without a client it is the whole command's.
@@ -179,12 +202,7 @@ func (p *Plan) describeEdit(changes []Change, edit *Edit, known *summaries) {
 		if p.Destroys {
 			change.Note = ""
 		}
-		if step.Before != nil {
-			change.Before = mask.Entry(*step.Before)
-		}
-		if step.After != nil {
-			change.After = mask.Entry(*step.After)
-		}
+		change.Before, change.After = Mask(step.Before), Mask(step.After)
 		if step.Action == Replace {
 			change.Fields = p.differences(edit, step)
 		}
@@ -234,12 +252,12 @@ func describeArtifact(step ArtifactStep) Change {
 		Client: step.Client, Scope: step.Scope, File: step.Path, Server: step.Server,
 		Kind: KindFile, Action: step.Action, Reason: step.Reason,
 	}
-	describe := func(body Body) value.Value {
-		if body.Link == "" {
-			return value.Map{{Key: "bytes", Value: value.Int(int64(len(body.Content)))}}.Value()
+	describe := func(body Body) Masked {
+		fact := value.Field{Key: "bytes", Value: value.Int(int64(len(body.Content)))}
+		if body.Link != "" {
+			change.Kind, fact = KindLink, value.Field{Key: "target", Value: value.String(body.Link)}
 		}
-		change.Kind = KindLink
-		return value.Map{{Key: "target", Value: value.String(body.Link)}}.Value()
+		return Masked{value: new(value.Map{fact}.Value()), harmless: true}
 	}
 	if step.Before != nil {
 		change.Before = describe(*step.Before)

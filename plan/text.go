@@ -75,7 +75,7 @@ func (p Printer) lines(changes []Change) []line {
 }
 
 func (c Change) isArtifact() bool {
-	return (c.Kind == KindFile || c.Kind == KindLink) && (c.Before.Kind != value.KindNull || c.After.Kind != value.KindNull)
+	return (c.Kind == KindFile || c.Kind == KindLink) && (c.Before.value != nil || c.After.value != nil)
 }
 
 func (p Printer) heading(c Change) string {

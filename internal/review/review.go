@@ -8,7 +8,6 @@ import (
 
 	"mcpctl/internal/codemode"
 	"mcpctl/internal/lockfile"
-	"mcpctl/internal/mask"
 	"mcpctl/internal/toolsdiff"
 	"mcpctl/internal/value"
 	"mcpctl/plan"
@@ -37,7 +36,7 @@ func Compare(ref string, base, head Side, servers []string) (*plan.Report, error
 		old, now := before.find(s.name), after.find(s.name)
 		change := plan.Change{
 			Client: "spec", Scope: head.Spec.Scope, File: head.Spec.Path, Server: s.name, Kind: s.kind, Action: plan.Replace, Reason: plan.Changed,
-			Before: mask.Entry(old), After: mask.Entry(now), Fields: plan.Diff(old.Fields.Value(), now.Fields.Value()),
+			Before: plan.Mask(&old), After: plan.Mask(&now), Fields: plan.Diff(old.Fields.Value(), now.Fields.Value()),
 		}
 		switch {
 		case old.Kind == value.KindNull:
