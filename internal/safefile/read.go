@@ -53,7 +53,12 @@ func Read(path string, limit int64) ([]byte, error) {
 
 // Resolve follows every symlink in path. Unlike filepath.EvalSymlinks it also works where
 // the file does not exist yet, or where a link dangles.
-func Resolve(path string) (string, error) { return resolve(path, 0) }
+func Resolve(path string) (string, error) {
+	if path == filepath.Clean(path) && hasNoLink(path) {
+		return path, nil
+	}
+	return resolve(path, 0)
+}
 
 func resolve(path string, links int) (string, error) {
 	const maxLinks = 40
