@@ -33,7 +33,7 @@ func (c *execCommand) run(a *app) error {
 	}
 	stop := sync.OnceFunc(terminal.Progress("installing the role's servers"))
 	defer stop()
-	status, err := roles.Run(w, roles.Options{Role: &c.Role, Strict: c.strict(a)}, argv, func(warnings []plan.Warning) {
+	status, err := roles.Run(w, roles.Options{Role: c.Role, Strict: c.strict(a)}, argv, func(warnings []plan.Warning) {
 		stop()
 		a.printer(os.Stderr).Problems(os.Stderr, warnings, nil)
 	})

@@ -21,8 +21,8 @@ func (f strictFlag) strict(a *app) bool {
 }
 
 type exportCommand struct {
-	Role   *string `placeholder:"NAME" help:"Only this role's servers."`
-	Format string  `default:"mcp-config" placeholder:"F" help:"mcp-config (the default), agent-sdk or a client's id."`
+	Role   string `placeholder:"NAME" help:"Only this role's servers."`
+	Format string `default:"mcp-config" placeholder:"F" help:"mcp-config (the default), agent-sdk or a client's id."`
 	strictFlag
 }
 

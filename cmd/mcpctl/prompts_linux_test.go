@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,13 +23,17 @@ func newPromptHome(t *testing.T) promptHome {
 	for name, text := range map[string]string{
 		".claude.json": "{}", ".codex/config.toml": "", ".cursor/mcp.json": `{"mcpServers": {"notes": {"command": "notes-mcp"}}}`,
 	} {
-		path := filepath.Join(h.dir, name)
-		_ = os.MkdirAll(filepath.Dir(path), 0o755) // WriteFile reports it.
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		h.write(name, text)
 	}
 	return h
+}
+
+func (h promptHome) write(name, text string) {
+	path := filepath.Join(h.dir, name)
+	_ = os.MkdirAll(filepath.Dir(path), 0o755) // WriteFile reports it.
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		h.Fatal(err)
+	}
 }
 
 func (h promptHome) start(args ...string) *keys.Terminal {
@@ -94,6 +99,28 @@ func TestAddAndRemoveAsk(t *testing.T) {
 	terminal.Answer("[x] cursor", keys.Enter)
 	terminal.Expect("Removed files")
 	h.succeeds(terminal)
+}
+
+func TestLockAsksAboutABreakingChange(t *testing.T) {
+	h := newPromptHome(t)
+	server := httptest.NewServer(&lockUpstream{dir: h.dir})
+	defer server.Close()
+	h.write("mcp.hcl", "clients = [\"claude\"]\nserver \"notes\" {\n url = \""+server.URL+"/mcp/notes\"\n tools { pin = true }\n}\n")
+	h.write("notes.tools", `{"name": "read"}`)
+	h.succeeds(h.start("lock"))
+
+	h.write("notes.tools", `{"name": "write"}`)
+	for _, c := range []struct {
+		answer      string
+		exit, check int
+	}{{"", 1, 2}, {"yes", 0, 0}} {
+		terminal := h.start("lock")
+		terminal.Expect("read")
+		terminal.Answer("Accept the breaking changes?", c.answer+keys.Enter)
+		if exit, check := terminal.Wait(), h.start("lock", "--check").Wait(); exit != c.exit || check != c.check {
+			t.Errorf("after %q, lock exits %d and lock --check %d", c.answer, exit, check)
+		}
+	}
 }
 
 func TestGivingUpChangesNothing(t *testing.T) {

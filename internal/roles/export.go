@@ -34,8 +34,8 @@ const (
 
 // Options choose the servers and their form.
 type Options struct {
-	// Role is nil for all servers. An empty name is an unknown role.
-	Role   *string
+	// Role is empty for all servers.
+	Role   string
 	Format string
 	// Strict fails where a server would be skipped.
 	Strict bool
@@ -160,10 +160,10 @@ func chooseTarget(s *spec.Spec, options Options) (spec.Target, error) {
 		return target, fault.Usage.Errorf("there is no format %q.%s", id, spec.DidYouMean(id, append(providers.Catalog(nil).IDs, MCPConfig, AgentSDK))).
 			WithHint("--format takes %s, %s or an id from `mcpctl clients`", MCPConfig, AgentSDK)
 	}
-	if options.Role == nil {
+	if options.Role == "" {
 		return target, nil
 	}
-	if target.Role = *options.Role; s.Role(target.Role) == nil {
+	if target.Role = options.Role; s.Role(target.Role) == nil {
 		var known []string
 		for _, role := range s.Roles {
 			known = append(known, role.Name)
