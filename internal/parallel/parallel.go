@@ -10,12 +10,12 @@ import (
 )
 
 // Compute calls work for each of 0 to n-1, on as many goroutines as there are processors.
-func Compute(n int, work func(i int)) { run(n, runtime.GOMAXPROCS(0), memory.GrowStack, work) }
+func Compute(n int, work func(i int)) { run(n, runtime.GOMAXPROCS(0), work) }
 
 // Wait is Compute for work that mostly waits, on a disk or a lock: all of it starts at once.
-func Wait(n int, work func(i int)) { run(n, n, func() {}, work) }
+func Wait(n int, work func(i int)) { run(n, n, work) }
 
-func run(n, workers int, prepare func(), work func(i int)) {
+func run(n, workers int, work func(i int)) {
 	var next atomic.Int64
 	var unfinished sync.WaitGroup
 	unfinished.Add(n)
@@ -27,7 +27,7 @@ func run(n, workers int, prepare func(), work func(i int)) {
 	}
 	for range min(n, workers) - 1 {
 		go func() {
-			prepare()
+			memory.GrowStack()
 			drain()
 		}()
 	}
