@@ -77,10 +77,11 @@ func TestChezmoiAppliesWhenTheSpecOrTheLockChanges(t *testing.T) {
 		user := newAccount(t, 61000)
 		source := user.in(".local/share/chezmoi")
 		must(t, os.CopyFS(source, os.DirFS(example("chezmoi"))))
-		apply := func() string {
+		run := func(code int) string {
 			user.give(t, user.home)
-			return exits(t, 0, with(user.command(chezmoi, "apply", "--no-tty"), "PATH="+filepath.Dir(mcpctl)+":/usr/bin:/bin"))
+			return exits(t, code, with(user.command(chezmoi, "apply", "--no-tty"), "PATH="+filepath.Dir(mcpctl)+":/usr/bin:/bin"))
 		}
+		apply := func() string { return run(0) }
 
 		contains(t, apply(), "Applied: 6 added.")
 		if said := apply(); said != "" {
@@ -98,5 +99,17 @@ func TestChezmoiAppliesWhenTheSpecOrTheLockChanges(t *testing.T) {
 			write(t, source+"/dot_config/mcpctl/mcp.lock", "# "+comment+"\nversion = 1\n")
 			contains(t, apply(), "No changes.")
 		}
+
+		// These are chezmoi's names for folders of mode 0700.
+		const private = "/private_dot_config/private_mcpctl"
+		must(t, os.Rename(source+"/dot_config", source+"/private_dot_config"))
+		must(t, os.Rename(source+"/private_dot_config/mcpctl", source+private))
+		for _, name := range []string{"third", "fourth"} {
+			write(t, source+private+"/mcp.d/docs.hcl", `server "docs" { url = "https://`+name+`.example.com" }`)
+			contains(t, apply(), "Applied: 3 replaced.")
+		}
+
+		must(t, os.RemoveAll(source+private))
+		contains(t, run(1), "has no spec for mcpctl")
 	})
 }
