@@ -47,6 +47,12 @@ func TestRootBecomesTheHomesOwner(t *testing.T) {
 			absent(t, user.in(".claude.json"), root.in("state"), root.in(".local"))
 		})
 
+		t.Run("a missing home is not created", func(t *testing.T) {
+			missing := account{home: top + "/home/missing"}
+			contains(t, exits(t, 1, applyFor(missing)), missing.home+" does not exist", "home_owner_refused")
+			absent(t, missing.home)
+		})
+
 		t.Run("under sudo", func(t *testing.T) {
 			user := newAccount(t, 61001)
 			exits(t, 0, sudo(user, "apply", "-y", "-f", specPath))

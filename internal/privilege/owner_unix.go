@@ -4,6 +4,7 @@ package privilege
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"os/user"
 	"strconv"
@@ -18,6 +19,10 @@ import (
 func HomeOwner(h host.Host) (*Account, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil
+	}
+	if _, err := os.Stat(h.Home); h.Pinned && errors.Is(err, fs.ErrNotExist) {
+		return nil, Refused.Errorf("the home %s does not exist, so root cannot tell whose it is", h.Home).
+			WithHint("check --home, or create the folder and give it to its user")
 	}
 	resolved, err := safefile.Resolve(h.Home)
 	if err == nil {
