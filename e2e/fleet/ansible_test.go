@@ -144,3 +144,28 @@ func TestAnsibleRole(t *testing.T) {
 		}
 	})
 }
+
+func TestAnsibleRoleKeepsExecutableBits(t *testing.T) {
+	bin := testenv.Conda(t, "ansible-core=2.20.3")
+	onMachine(t, func() {
+		f := newFleet(t, bin, 1)
+		const source = playbook + "/with plugin"
+		write(t, playbook+"/host_vars/host0.yml", "mcpctl_spec_src: "+source+"\nmcpctl_spec_files: [mcp.hcl, mcp.lock, kit]\n")
+		write(t, source+"/mcp.hcl", "clients = [\"codex\"]\nplugin \"kit\" { path = \"./kit\" }\n")
+		write(t, source+"/kit/.mcp.json", `{"kit": {"command": "./start"}}`)
+		write(t, source+"/kit/start", "#!/bin/sh\n")
+		write(t, source+"/kit/.helper", "#!/bin/sh\n")
+
+		// The files are private on the controller, and must not be on the host.
+		deploy := func(executable, plain string) {
+			must(t, os.Chmod(source+"/kit/"+executable, 0o700))
+			must(t, os.Chmod(source+"/kit/"+plain, 0o600))
+			exits(t, 0, root.command(mcpctl, "lock", "-f", source))
+			f.predicts("host0", "host0")
+			contains(t, snapshot(t, hosts+"/host0/spec/kit"), executable+" -rwxr-xr-x", plain+" -rw-r--r--")
+		}
+		deploy("start", ".helper")
+		deploy(".helper", "start")
+		contains(t, f.play(0, "host0"), " changed=0 ")
+	})
+}
