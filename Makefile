@@ -6,6 +6,11 @@ GORELEASER ?= $(MCPCTL_TOOLS)/goreleaser-2.11.2/bin/goreleaser
 CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge
 
 PREFIX ?= /usr/local
+# zsh and sh pass PREFIX=~/.local as it is, and the recipes quote it.
+tilde = $(filter ~%,$(patsubst x%,%,$(firstword $(subst /, ,x$1))))
+expand = $(if $(tilde),$(subst ^$(tilde),$(or $(wildcard $(tilde)),$(error $(tilde) is not a home)),^$1),$1)
+override PREFIX := $(call expand,$(PREFIX))
+override DESTDIR := $(call expand,$(DESTDIR))
 FOR_BASH := share/bash-completion/completions/mcpctl
 FOR_ZSH := share/zsh/site-functions/_mcpctl
 FOR_FISH := share/fish/vendor_completions.d/mcpctl.fish

@@ -37,6 +37,15 @@ func clone(t *testing.T) (dir, commit string) {
 	return dir, strings.TrimSpace(develop(t, dir, "git", "rev-parse", "HEAD"))
 }
 
+func TestMakeExpandsATilde(t *testing.T) {
+	home := t.TempDir()
+	for variable, want := range map[string]string{
+		"PREFIX=~/.local": home + "/.local", "PREFIX=~": home, "PREFIX=/~a ~/b": "/~a ~/b", "DESTDIR=~/a b": home + "/a b/usr/local",
+	} {
+		contains(t, develop(t, testenv.Root(), "env", "HOME="+home, "make", "--dry-run", "install", variable), `"`+want+`/bin/"`)
+	}
+}
+
 func TestPackagesInstallAndUpgrade(t *testing.T) {
 	goreleaser := testenv.Conda(t, "goreleaser=2.11.2") + "/goreleaser"
 	onMachine(t, func() {
