@@ -30,21 +30,23 @@ type fileJob struct {
 	result edit.Result
 	staged *safefile.Staged
 	// missing counts the file and the folders above it that did not exist.
-	missing  int
+	missing int
+	// created counts the same for what goes with the file's last entry.
+	created  int
 	previous ledger.File
 	written  bool
 	err      error
 }
 
 func newFileJob(r *run, e *plan.Edit) *fileJob {
-	job := &fileJob{Edit: e, run: r, base: e.File, previous: *e.Record}
+	job := &fileJob{Edit: e, run: r, base: e.File, previous: *e.Record, created: e.Record.Created}
+	// An exclusive file whose servers mcpctl takes over is its own from then on.
+	if job.excludes() && len(e.Record.Entries) == 0 && len(e.File.Document.Entries()) > 0 {
+		job.created = 1
+	}
 	if e.Writes() && e.CLI() == nil {
 		job.missing = safefile.Missing(e.File.Resolved)
 		job.err = job.splice()
-	}
-	// An exclusive file whose servers mcpctl takes over is its own from then on.
-	if job.excludes() && len(e.Record.Entries) == 0 && len(e.File.Document.Entries()) > 0 {
-		job.missing = 1
 	}
 	return job
 }
@@ -63,7 +65,7 @@ func (job *fileJob) splice() (err error) {
 			WithHint("write its servers in the plain form; mcpctl has not touched it")
 	}
 	// Left without servers, an exclusive file would turn MCP off for every user.
-	if job.excludes() && job.previous.Created > 0 && holdsNothing(job.File.Provider.Files.Syntax, job.result.Bytes) {
+	if job.excludes() && job.created > 0 && holdsNothing(job.File.Provider.Files.Syntax, job.result.Bytes) {
 		job.result.Bytes = nil
 	}
 	return nil
@@ -79,7 +81,7 @@ func holdsNothing(syntax edit.Syntax, content []byte) bool {
 }
 
 // deletes reports whether nothing is left of a file that mcpctl created.
-func (job *fileJob) deletes() bool { return job.previous.Created > 0 && len(job.result.Bytes) == 0 }
+func (job *fileJob) deletes() bool { return job.created > 0 && len(job.result.Bytes) == 0 }
 
 func (job *fileJob) stage() {
 	if job.err != nil || !job.Writes() || job.deletes() || job.CLI() != nil {
@@ -111,7 +113,7 @@ func (job *fileJob) commit(ctx context.Context) {
 	job.discard()
 	if job.err == nil && job.deletes() {
 		dir := filepath.Dir(job.File.Resolved)
-		safefile.RemoveEmptyDirs(dir, job.Ledger.Place.FoldersWithin(dir, job.previous.Created-1))
+		safefile.RemoveEmptyDirs(dir, job.Ledger.Place.FoldersWithin(dir, job.created-1))
 	}
 }
 

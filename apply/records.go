@@ -107,7 +107,7 @@ func (job *fileJob) noteIntent() {
 	}
 	record.Entries = make(map[string]ledger.Entry, len(record.Entries)+len(job.Steps))
 	maps.Copy(record.Entries, job.previous.Entries)
-	record.Created = max(record.Created, job.missing)
+	record.Created = max(job.created, job.missing)
 	if job.result.Scaffold != "" {
 		record.Scaffold = job.result.Scaffold
 	}

@@ -79,6 +79,7 @@ func (b *builder) planSite(part *Plan, s *site) {
 		}
 	}
 	declared := make(map[string]bool, len(b.servers))
+	served := make([]string, 0, len(b.servers))
 	for _, server := range b.servers {
 		if !b.Filter.hasServer(server.Name) {
 			continue
@@ -94,11 +95,16 @@ func (b *builder) planSite(part *Plan, s *site) {
 		}
 		if err != nil {
 			sp.fail(s.layers[0], server.Name, err)
+		} else {
+			served = append(served, server.Name)
 		}
 	}
-	working := len(part.Failures) == 0 || len(part.Failures) < len(declared)
+	working := len(part.Failures) == 0 || len(served) > 0
 	for _, edit := range sp.edits {
-		sp.prune(edit, declared)
+		edit.served = served
+		if sp.prune(edit, declared); !working {
+			edit.spareUnmanaged()
+		}
 		edit.DropBOM = len(declared) > 0 && edit.File.Provider.Files.RejectsBOM && edit.File.Document.HasBOM()
 		if err := edit.check(); err != nil {
 			part.Edits, part.Definitions = nil, nil
@@ -113,6 +119,11 @@ func (b *builder) planSite(part *Plan, s *site) {
 	if working || len(part.Edits) > 0 {
 		part.Working = 1
 	}
+}
+
+// spareUnmanaged drops an exclusive target's removals, for when none of its declared servers can take their place.
+func (e *Edit) spareUnmanaged() {
+	e.Steps = slices.DeleteFunc(e.Steps, func(s Step) bool { return s.Action == Remove && s.Reason == Undeclared && s.Was == nil })
 }
 
 // check says why the file could not be changed, if it needs to be.

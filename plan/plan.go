@@ -71,6 +71,8 @@ type Edit struct {
 	*Layer
 	Steps   []Step
 	DropBOM bool
+	// served names the declared servers that the site can be given.
+	served []string
 }
 
 // Layer is a client config with what a ledger says of it.

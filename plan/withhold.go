@@ -26,6 +26,9 @@ func (p *Plan) Withhold(blocks []Unavailable) {
 	}
 	p.Edits = slices.DeleteFunc(p.Edits, func(e *Edit) bool {
 		e.Steps = slices.DeleteFunc(e.Steps, func(s Step) bool { return withheld(s.Server) })
+		if len(e.served) > 0 && !slices.ContainsFunc(e.served, func(name string) bool { return !withheld(name) }) {
+			e.spareUnmanaged()
+		}
 		return len(e.Steps) == 0 && !e.DropBOM
 	})
 	// The files of code mode are named after servers too, and need nothing of them.
