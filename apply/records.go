@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -88,11 +89,16 @@ func (r *run) noteIntent() {
 	}
 	for _, job := range r.files {
 		job.noteIntent()
-		job.Ledger.Specs[actual.Owner(job.Ledger)] = actual.Spec.Path
+		job.Ledger.Specs[actual.OwnerAt(job.Ledger, job.Target.Scope)] = actual.Spec.Path
 	}
 	for _, job := range r.artifacts {
 		job.noteIntent()
-		job.Ledger.Specs[actual.Owner(job.Ledger)] = actual.Spec.Path
+		owner := actual.OwnerAt(job.Ledger, job.Scope)
+		// A project's link that is no longer declared has only its owner to tell it from the user's.
+		if record := cmp.Or(job.Claim, job.Was); record != nil && record.Owner == actual.Spec.Path {
+			owner = record.Owner
+		}
+		job.Ledger.Specs[owner] = actual.Spec.Path
 	}
 }
 
@@ -155,7 +161,7 @@ func (r *run) saveLedgers(s step) error {
 	actual := r.plan.Actual
 	for _, l := range actual.Ledgers.All() {
 		// Another ledger may not be this user's to write, even to tidy it.
-		if l.Specs[actual.Owner(l)] != actual.Spec.Path {
+		if l.Specs[actual.Owner(l)] != actual.Spec.Path && l.Specs[actual.OwnerAt(l, spec.Project)] != actual.Spec.Path {
 			continue
 		}
 		if err := r.reach(s, l.Place.Dir); err != nil {

@@ -24,7 +24,7 @@ func BuildAdoption(actual *Actual, entries map[string]value.Map) *Plan {
 		for _, field := range entries[edit.File.Path] {
 			if c := edit.current(field.Key); c.entry != nil && c.entry.Equal(field.Value) {
 				step := c.step(None, Declared)
-				step.After, step.Claim = c.entry, &ledger.Entry{Owner: actual.Owner(edit.Ledger), Digest: edit.Digest(*c.entry, nil)}
+				step.After, step.Claim = c.entry, &ledger.Entry{Owner: actual.OwnerAt(edit.Ledger, edit.Target.Scope), Digest: edit.Digest(*c.entry, nil)}
 				edit.Steps = append(edit.Steps, step)
 			}
 		}

@@ -202,7 +202,7 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	claim := ledger.Artifact{Owner: b.Owner(s.ledger), Client: s.Client, Server: s.Server, Digest: s.Digest(), Folders: record.Folders}
+	claim := ledger.Artifact{Owner: b.OwnerAt(s.ledger, s.Scope), Client: s.Client, Server: s.Server, Digest: s.Digest(), Folders: record.Folders}
 	foreign := recorded && !mine && !b.gone[record.Owner]
 	step.Claim = &claim
 	switch {

@@ -245,7 +245,7 @@ func (sp *sitePlanner) declare(name string, wanted *Entry) error {
 // converge returns the step that gives c the wanted entry, or nil if all is in order.
 func (sp *sitePlanner) converge(layer *Layer, c current, wanted *Entry) (*Step, error) {
 	shape := &layer.File.Provider.Entry
-	claim := ledger.Entry{Owner: sp.Owner(layer.Ledger), Claims: shape.Claims(wanted.Fields), Definition: wanted.Digest}
+	claim := ledger.Entry{Owner: sp.OwnerAt(layer.Ledger, layer.Target.Scope), Claims: shape.Claims(wanted.Fields), Definition: wanted.Digest}
 	claim.Digest = layer.Digest(wanted.Fields.Value(), claim.Claims)
 	if c.intact && c.record.Equal(claim) {
 		return nil, nil

@@ -111,6 +111,15 @@ func (a *Actual) Owner(l *ledger.Ledger) string {
 	return a.unnamedOwner(l)
 }
 
+// OwnerAt is Owner for what has a scope. A project's checkouts share its name and the user's
+// ledger, so there each goes by its path.
+func (a *Actual) OwnerAt(l *ledger.Ledger, scope spec.Scope) string {
+	if scope == spec.Project && l == a.Ledgers.User {
+		return a.Spec.Path
+	}
+	return a.Owner(l)
+}
+
 func (a *Actual) unnamedOwner(l *ledger.Ledger) string {
 	if l == a.Ledgers.Project {
 		return filepath.Base(a.Spec.Path)

@@ -98,7 +98,7 @@ func (r rollback) undoStep(e *Edit, kept history.Step) error {
 	// What was another spec's comes back unmanaged: that spec was gone even then.
 	if was := kept.Was; was != nil && !was.Pending && r.Actual.owns(e.Ledger, was.Owner) {
 		step.Claim = new(*was)
-		step.Claim.Owner = r.Actual.Owner(e.Ledger)
+		step.Claim.Owner = r.Actual.OwnerAt(e.Ledger, e.Target.Scope)
 	}
 	if kept.Before != "" {
 		before, err := edit.Decode(edit.JSON5, []byte(kept.Before))

@@ -79,7 +79,7 @@ func (s Store) Has(install Install) bool {
 // userFile names a spec as a ledger does, so that one with a name can move.
 func userFile(user *spec.Spec) string {
 	id := user.Path
-	if user.Name != "" && user.Scope == spec.User {
+	if user.Name != "" && user.Scope == spec.User && !slices.ContainsFunc(user.Targets, func(t spec.Target) bool { return t.Scope == spec.Project }) {
 		id = user.Name
 	}
 	return userPrefix + lockfile.Sum([]byte(id)).Hex()[:16]
