@@ -126,38 +126,81 @@ func (e *Encoder) forEveryUser(server *spec.Server) (*spec.Server, error) {
 		return nil, NotForEveryUser.Errorf("%s runs from its plugin's files, which are private to each user", server.Name).
 			WithHint("apply the plugin at user scope, or leave this client out of its clients")
 	}
-	for _, text := range literals(&shared.Definition) {
-		if h.Home != "/" && (strings.HasSuffix(text, h.Home) && startsPath(text, h.Home) || startsPath(text, h.Home+string(filepath.Separator))) {
-			return nil, NotForEveryUser.Errorf("%s names %s, which is one user's home", server.Name, h.Home).
-				WithHint(`for each user's own, write env("HOME"), or ~/ in a command, cwd or secret's file`)
-		}
+	texts := literals(server)
+	if len(pathsIn(texts, h.Home)) > 0 {
+		return nil, NotForEveryUser.Errorf("%s names %s, which is one user's home", server.Name, h.Home).
+			WithHint(`for each user's own, write env("HOME"), or ~/ in a command, cwd or secret's file`)
 	}
 	dir, inImage := h.InImage(server.Dir)
-	switch err := safefile.CheckPublic(h.Root, server.Dir); {
-	case !needsFolder(&shared.Definition):
-		shared.Dir = h.SystemStateDir() // It holds a copy of each package's tree.
-	case !inImage:
+	files, named := filesOf(&server.Definition), pathsIn(texts, dir)
+	relative := slices.ContainsFunc(files, func(path string) bool { return !filepath.IsAbs(path) })
+	// The image may have a folder of its own where the builder has the spec.
+	if !inImage && (relative || len(named) > 0 && !providers.Exists(filepath.Join(h.Root, dir))) {
 		return nil, NotForEveryUser.Errorf("%s needs files in %s, which is not in the image", server.Name, dir).WithHint(specHint)
-	case err != nil:
+	}
+	if err := safefile.CheckPublic(h.Root, filepath.Join(h.Root, dir)); err != nil && (relative || len(named) > 0) {
 		return nil, NotForEveryUser.Errorf("%s needs files in %s, and %w", server.Name, dir, err).WithHint(specHint)
-	default:
-		shared.Dir = dir
+	}
+	for _, path := range slices.Concat(files, named) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if err := safefile.CheckPublic(h.Root, filepath.Join(h.Root, path)); err != nil {
+			return nil, NotForEveryUser.Errorf("%s needs %s, and %w", server.Name, path, err).
+				WithHint("put it where every user can read it, such as /usr/local; for a secret, give each user a file of their own below ~/")
+		}
+	}
+	if shared.Dir = dir; !relative {
+		shared.Dir = h.SystemStateDir() // It holds a copy of each package's tree.
 	}
 	return &shared, nil
 }
 
-// startsPath reports whether prefix occurs in text where a path begins.
-func startsPath(text, prefix string) bool {
-	i := strings.Index(text, prefix)
-	return i == 0 || i > 0 && strings.ContainsRune("=:, ", rune(text[i-1]))
+// pathDelimiters may stand beside a path in an option, a list, a URL, JSON or a shell command.
+const pathDelimiters = " \t\n=:,;?&|@\"'()<>[]"
+
+// pathsIn returns the paths in texts that are dir or lie below it.
+func pathsIn(texts []string, dir string) (paths []string) {
+	if filepath.Dir(dir) == dir {
+		return nil
+	}
+	for _, text := range texts {
+		for from := 0; ; {
+			i := strings.Index(text[from:], dir)
+			if i < 0 {
+				break
+			}
+			before, rest := text[:from+i], text[from+i+len(dir):]
+			from += i + 1
+			if !precedesPath(before) || rest != "" && !os.IsPathSeparator(rest[0]) && !strings.Contains(pathDelimiters, rest[:1]) {
+				continue
+			}
+			// A delimiter may end the path, or be part of a file's name.
+			paths = append(paths, dir+rest)
+			if end := strings.IndexAny(rest, pathDelimiters); end >= 0 {
+				paths = append(paths, dir+rest[:end])
+			}
+		}
+	}
+	return paths
 }
 
-// literals lists all the text in d that may name a file.
-func literals(d *spec.Definition) []string {
-	texts := slices.Clone(d.EnvFiles)
-	for text := range d.Texts() {
+// precedesPath reports whether a path can begin after text, as after "--dir=", "-I", "file://" or "sqlite:///".
+func precedesPath(text string) bool {
+	word := text[strings.LastIndexAny(text, pathDelimiters)+1:]
+	return word == "" || word == "//" || word == "///" || len(word) == 2 && word[0] == '-'
+}
+
+// literals lists all the text of a server that may name a file.
+func literals(server *spec.Server) []string {
+	texts := append(slices.Clone(server.EnvFiles), string(server.Extra.Value().AppendJSON(nil)))
+	for text := range server.Texts() {
+		texts = append(texts, text.String())
 		for _, part := range *text {
-			if texts = append(texts, part.Literal); part.Secret != nil {
+			if part.Default != nil {
+				texts = append(texts, *part.Default)
+			}
+			if part.Secret != nil {
 				texts = append(append(texts, part.Secret.File), part.Secret.Command...)
 			}
 		}
@@ -165,25 +208,30 @@ func literals(d *spec.Definition) []string {
 	return texts
 }
 
-// needsFolder reports whether d reads anything from the spec's folder.
-func needsFolder(d *spec.Definition) bool {
-	inFolder := func(path string) bool { return path != "" && !filepath.IsAbs(path) && !startsAtHome(path) }
-	if isRelativeCommand(d.Command) && inFolder(d.Command.String()) || isRelative(d.Cwd) && inFolder(d.Cwd.String()) || slices.ContainsFunc(d.EnvFiles, inFolder) {
-		return true
+// filesOf lists what it takes to start d, apart from each user's own files. A relative path starts at d.Dir.
+func filesOf(d *spec.Definition) []string {
+	files := slices.Clone(d.EnvFiles)
+	if isRelativeCommand(d.Command) || filepath.IsAbs(d.Command.String()) {
+		files = append(files, d.Command.String())
 	}
-	// A secret's command runs in that folder, so any of its words may name a file there.
-	isFile := func(word string) bool {
-		_, err := os.Lstat(filepath.Join(d.Dir, word))
-		return inFolder(word) && err == nil
+	if isRelative(d.Cwd) || filepath.IsAbs(d.Cwd.String()) {
+		files = append(files, d.Cwd.String())
 	}
 	for text := range d.Texts() {
 		for _, part := range *text {
-			if part.Secret != nil && (inFolder(part.Secret.File) || slices.ContainsFunc(strings.Fields(strings.Join(part.Secret.Command, " ")), isFile)) {
-				return true
+			if part.Secret == nil {
+				continue
+			}
+			files = append(files, part.Secret.File)
+			// A secret's command runs in the spec's folder, so any of its words may name a file there.
+			for word := range strings.FieldsSeq(strings.Join(part.Secret.Command, " ")) {
+				if _, err := os.Lstat(filepath.Join(d.Dir, word)); err == nil && !filepath.IsAbs(word) {
+					files = append(files, word)
+				}
 			}
 		}
 	}
-	return false
+	return slices.DeleteFunc(files, func(path string) bool { return path == "" || startsAtHome(path) })
 }
 
 func startsAtHome(path string) bool {
