@@ -84,7 +84,11 @@ func (b *builder) planSite(part *Plan, s *site) {
 		if !b.Filter.hasServer(server.Name) {
 			continue
 		}
-		// A server that fails keeps the entry that it has.
+		if err := b.checkAudience(server, s.targets); err != nil {
+			sp.fail(s.layers[0], server.Name, err)
+			continue // Its entry is pruned, or the target would still get it.
+		}
+		// Any other server that fails keeps the entry that it has.
 		entry, err := b.wanted(server, s.targets)
 		if entry == nil && err == nil {
 			continue

@@ -252,6 +252,18 @@ func (b *builder) wanted(server *spec.Server, targets []spec.Target) (*Entry, er
 	return entry, err
 }
 
+// checkAudience refuses a server that the file would give to a target which must not get it.
+func (b *builder) checkAudience(server *spec.Server, targets []spec.Target) error {
+	gets := func(t spec.Target) bool { return b.Spec.ServerFor(server, t) != nil }
+	for _, target := range targets {
+		if !gets(target) && slices.ContainsFunc(targets, gets) {
+			return SharedFile.Errorf("%s is not to get %s, but reads the same file as %s", target.ID, server.Name, targets[slices.IndexFunc(targets, gets)].ID).
+				WithHint("give the server to both or to neither, or give one of the clients another scope")
+		}
+	}
+	return nil
+}
+
 // reader is a client that reads a shared file, with the server as it is to get it.
 type reader struct {
 	server   *spec.Server

@@ -136,6 +136,9 @@ type Filter struct {
 	Servers []string `json:"servers,omitempty"`
 }
 
+// Selects reports whether f lets a target through.
+func (f Filter) Selects(target spec.Target) bool { return f.hasClient(target.ID, target.Type) }
+
 func (f Filter) hasClient(names ...string) bool {
 	return len(f.Clients) == 0 || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(f.Clients, name) })
 }

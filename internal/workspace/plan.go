@@ -20,11 +20,13 @@ func (w *Workspace) Plan(filter plan.Filter) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	actual, err := w.observe(append(w.pluginLinks(), code.artifacts...), filter)
+	links, refused := w.pluginLinks(filter)
+	actual, err := w.observe(append(links, code.artifacts...), filter)
 	if err != nil {
 		return nil, err
 	}
 	p := plan.Build(actual)
+	p.Failures = append(p.Failures, refused...)
 	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), w.profileWarnings(p), w.missingPlugins(p), code.warnings), code.size
 	return p, nil
 }

@@ -18,29 +18,49 @@ import (
 
 func (w *Workspace) pluginStore() plugins.Store { return plugins.StoreIn(w.Host.StateDir()) }
 
-// pluginLinks returns the links to the plugins' skills, commands and agents.
-func (w *Workspace) pluginLinks() (artifacts []plan.Artifact) {
+// pluginLinks returns the links to the plugins' skills, commands and agents, and a failure for
+// each target that cannot have them without widening another's role.
+func (w *Workspace) pluginLinks(filter plan.Filter) (artifacts []plan.Artifact, failures []plan.Failure) {
 	if len(w.plugins) == 0 {
-		return nil
+		return nil, nil
 	}
 	store := w.pluginStore()
 	for _, target := range w.Spec.Targets {
-		addons := providers.Find(target.Type).Addons()
-		// A config in a place of its own says nothing about where that client's other files are.
-		folder := addons.Folder(target.Scope, w.Host, w.Spec.Dir)
-		if folder == "" || target.Path != "" {
+		folder := w.addonFolder(target)
+		if folder == "" {
 			continue
 		}
 		for _, p := range w.plugins {
 			if !w.Spec.Gets(target, p.Block) {
 				continue
 			}
-			for _, link := range store.Links(p.Install, folder, addons.Dialect) {
+			links := store.Links(p.Install, folder, providers.Find(target.Type).Addons().Dialect)
+			held := slices.IndexFunc(w.Spec.Targets, func(t spec.Target) bool {
+				return t.Role != "" && !w.Spec.Gets(t, p.Block) && w.addonFolder(t) == folder
+			})
+			if held >= 0 && len(links) > 0 {
+				if filter.Selects(target) && slices.Contains(w.selectedPlugins(filter), p) {
+					err := plan.SharedFile.Errorf("%s is not to get the skills of %s, but reads the same folder as %s", w.Spec.Targets[held].ID, p.Block.Name, target.ID).
+						WithHint("give the plugin to both or to neither, or give one of the clients another scope")
+					failures = append(failures, plan.NewFailure(target.ID, folder, p.Block.Name, err))
+				}
+				continue
+			}
+			for _, link := range links {
 				artifacts = append(artifacts, plan.Artifact{Client: target.ID, Server: p.Block.Name, Scope: target.Scope, Path: link.Path, Link: link.Target})
 			}
 		}
 	}
-	return artifacts
+	return artifacts, failures
+}
+
+// addonFolder is where a target's links go, or "".
+func (w *Workspace) addonFolder(target spec.Target) string {
+	// A config in a place of its own says nothing about where that client's other files are.
+	if target.Path != "" {
+		return ""
+	}
+	return providers.Find(target.Type).Addons().Folder(target.Scope, w.Host, w.Spec.Dir)
 }
 
 // withPluginServers lets a plugin's name in a filter stand for its servers too.

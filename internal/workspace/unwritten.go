@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mcpctl/internal/host"
+	"mcpctl/plan"
 	"mcpctl/spec"
 )
 
@@ -29,7 +30,8 @@ func (w *Workspace) Known(names []string) ([]string, error) {
 		}
 	}
 	var present []string
-	for _, artifact := range w.pluginLinks() {
+	links, _ := w.pluginLinks(plan.Filter{})
+	for _, artifact := range links {
 		present = append(present, artifact.Server)
 	}
 	for _, l := range records.Ledgers.All() {
