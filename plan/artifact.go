@@ -75,9 +75,11 @@ type ArtifactStep struct {
 type artifactSite struct {
 	Artifact
 	wanted bool
-	ledger *ledger.Ledger
-	found  *Body
-	err    error
+	// clients are the targets in this run that want it. Some share a folder.
+	clients []string
+	ledger  *ledger.Ledger
+	found   *Body
+	err     error
 }
 
 // ReadBody returns what is at path without following a link there, or nil if nothing is.
@@ -103,22 +105,30 @@ func inTheWay(path string) error {
 }
 
 func (a *Actual) observeArtifacts(wanted []Artifact) {
-	declared := make(map[string]bool, len(wanted))
+	declared := make(map[string]int, len(wanted))
 	for _, artifact := range wanted {
-		if declared[artifact.Path] {
+		if !a.selects(artifact.Client) {
 			continue
 		}
-		declared[artifact.Path] = true
+		if i, found := declared[artifact.Path]; found {
+			a.artifacts[i].clients = append(a.artifacts[i].clients, artifact.Client)
+			continue
+		}
+		declared[artifact.Path] = len(a.artifacts)
 		l := a.Ledgers.Of(artifact.Scope)
 		if artifact.Link != "" && artifact.Scope == spec.Project {
 			l = a.Ledgers.User // It points into this machine's cache, which a clone does not share.
 		}
-		a.artifacts = append(a.artifacts, artifactSite{Artifact: artifact, wanted: true, ledger: l})
+		a.artifacts = append(a.artifacts, artifactSite{Artifact: artifact, wanted: true, clients: []string{artifact.Client}, ledger: l})
 	}
 	for _, l := range a.Ledgers.All() {
 		for _, path := range slices.Sorted(maps.Keys(l.Artifacts)) {
-			if record := l.Artifacts[path]; !declared[path] && a.mayPrune(l, record.Owner) {
-				artifact := Artifact{Client: record.Client, Server: record.Server, Scope: l.Place.Scope, Path: path}
+			record := l.Artifacts[path]
+			if _, found := declared[path]; found || !a.mayPrune(l, record.Owner) {
+				continue
+			}
+			if i := slices.IndexFunc(record.Clients(), a.selects); i >= 0 {
+				artifact := Artifact{Client: record.Clients()[i], Server: record.Server, Scope: l.Place.Scope, Path: path}
 				a.artifacts = append(a.artifacts, artifactSite{Artifact: artifact, ledger: l})
 			}
 		}
@@ -130,9 +140,19 @@ func (a *Actual) observeArtifacts(wanted []Artifact) {
 	}
 	a.artifacts = slices.DeleteFunc(a.artifacts, func(s artifactSite) bool {
 		needed := s.wanted && s.Server == "" && chosen[s.Client]
-		return s.Keep || !a.Filter.hasClient(s.Client) || !a.Filter.hasServer(s.Server) && !needed
+		return s.Keep || !a.Filter.hasServer(s.Server) && !needed
 	})
 	a.readArtifacts()
+}
+
+// selects reports whether the filter lets the target with that id through.
+func (a *Actual) selects(client string) bool {
+	return a.Filter.hasClient(client) || slices.ContainsFunc(a.Spec.Targets, func(t spec.Target) bool { return t.ID == client && a.Filter.Selects(t) })
+}
+
+// sharers returns the targets outside this run that still need what a record names.
+func (a *Actual) sharers(record ledger.Artifact) []string {
+	return slices.DeleteFunc(record.Clients(), a.selects)
 }
 
 func (a *Actual) readArtifacts() {
@@ -194,6 +214,9 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 		if !mine {
 			return nil, nil
 		}
+		if sharers := b.sharers(record); len(sharers) > 0 {
+			step.Action, step.Claim = None, new(record.For(sharers))
+		}
 		return step, nil
 	}
 	if s.Seed && (record.Digest == seeded || s.err != nil) {
@@ -202,7 +225,10 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	claim := ledger.Artifact{Owner: b.OwnerAt(s.ledger, s.Scope), Client: s.Client, Server: s.Server, Digest: s.Digest(), Folders: record.Folders}
+	claim := ledger.Artifact{Owner: b.OwnerAt(s.ledger, s.Scope), Server: s.Server, Digest: s.Digest(), Folders: record.Folders}.For(s.clients)
+	if mine {
+		claim = claim.For(slices.Concat(s.clients, b.sharers(record)))
+	}
 	foreign := recorded && !mine && !b.gone[record.Owner]
 	step.Claim = &claim
 	switch {

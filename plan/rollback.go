@@ -41,7 +41,11 @@ func Rollback(s *spec.Spec, h host.Host, records *Records, undo Undo) *Plan {
 		}
 	}
 	for _, kept := range undo.Record.Artifacts {
-		if !r.Filter.hasClient(kept.Client) || !r.Filter.hasServer(kept.Server) {
+		clients := append(records.Ledgers.Of(kept.Ledger).Artifacts[kept.Path].Clients(), kept.Client)
+		if kept.Was != nil {
+			clients = append(clients, kept.Was.Clients()...)
+		}
+		if !r.Filter.hasClient(clients...) || !r.Filter.hasServer(kept.Server) {
 			continue
 		}
 		if err := r.undoArtifact(kept); err != nil {
@@ -189,6 +193,8 @@ func (r rollback) undoArtifact(kept history.Artifact) error {
 		return nil
 	case found != nil && !r.Force && found.Digest() != kept.Digest && found.Digest() != record.Digest:
 		return changedSince(kept.Path, r.Record)
+	case added && len(r.Actual.sharers(record)) > 0:
+		step.Claim = new(record.For(r.Actual.sharers(record)))
 	case added:
 		step.Action = Remove
 	case found == nil:

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mcpctl/internal/edit"
 	"mcpctl/internal/fault"
@@ -61,7 +62,8 @@ type Entry struct {
 
 // Artifact is a generated file or a link. It is mcpctl's only while it matches Digest or Next.
 type Artifact struct {
-	Owner  string `json:"owner"`
+	Owner string `json:"owner"`
+	// Client has a comma between the targets that share a link. See Clients.
 	Client string `json:"client"`
 	Server string `json:"server,omitempty"`
 	Digest string `json:"digest"`
@@ -69,6 +71,17 @@ type Artifact struct {
 	Next string `json:"next,omitempty"`
 	// Folders counts the folders above it that mcpctl made.
 	Folders int `json:"folders,omitempty"`
+}
+
+// Clients returns the targets that it was applied for.
+func (a Artifact) Clients() []string {
+	return strings.FieldsFunc(a.Client, func(r rune) bool { return r == ',' })
+}
+
+// For returns the record with those targets in place of its own.
+func (a Artifact) For(clients []string) Artifact {
+	a.Client = strings.Join(slices.Compact(slices.Sorted(slices.Values(clients))), ",")
+	return a
 }
 
 // Equal reports whether both entries record the same.

@@ -78,7 +78,7 @@ func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, l
 			}
 		}
 		for _, artifact := range l.Artifacts {
-			clients, servers = append(clients, artifact.Client), append(servers, artifact.Server)
+			clients, servers = append(clients, artifact.Clients()...), append(servers, artifact.Server)
 		}
 	}
 	filter.Clients, filter.Servers = providers.Canonical(filter.Clients), w.withPluginServers(filter.Servers)
