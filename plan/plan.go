@@ -56,8 +56,10 @@ type Plan struct {
 	Artifacts []ArtifactStep
 	// Definitions are those that entries need and a store lacks.
 	Definitions []Definition
-	Failures    []Failure
-	Warnings    []Warning
+	// Refetches are the plugins whose files have gone from under entries and links that are in order.
+	Refetches []Change
+	Failures  []Failure
+	Warnings  []Warning
 	// Destroys is set if the plan removes all that the spec manages.
 	Destroys bool
 	// Working counts the targets that did not fail outright.
@@ -121,11 +123,19 @@ func (e *Edit) Writes() bool {
 
 // Changed reports whether applying p changes what any client gets.
 func (p *Plan) Changed() bool {
-	return len(p.Definitions) > 0 || slices.ContainsFunc(p.Edits, (*Edit).Writes) ||
+	return len(p.Definitions)+len(p.Refetches) > 0 || slices.ContainsFunc(p.Edits, (*Edit).Writes) ||
 		slices.ContainsFunc(p.Artifacts, func(a ArtifactStep) bool { return a.Action != None })
 }
 
-// Idle reports whether applying p writes nothing at all, not even a ledger.
+// Writes reports whether p changes an entry or a link of one of the servers or blocks.
+func (p *Plan) Writes(names []string) bool {
+	return slices.ContainsFunc(p.Artifacts, func(a ArtifactStep) bool { return a.Action != None && slices.Contains(names, a.Server) }) ||
+		slices.ContainsFunc(p.Edits, func(e *Edit) bool {
+			return slices.ContainsFunc(e.Steps, func(s Step) bool { return s.Action != None && slices.Contains(names, s.Server) })
+		})
+}
+
+// Idle reports whether applying p writes no file of a client, and not even a ledger.
 func (p *Plan) Idle() bool {
 	return len(p.Edits)+len(p.Artifacts)+len(p.Definitions) == 0 && !p.Actual.Moved()
 }

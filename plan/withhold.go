@@ -39,10 +39,11 @@ func (p *Plan) Withhold(blocks []Unavailable) {
 		name, _, _ := d.Stored.Decode()
 		return withheld(name)
 	})
+	p.Refetches = slices.DeleteFunc(p.Refetches, func(c Change) bool { return withheld(c.Server) })
 	remains := func(server *spec.Server) bool {
 		return p.Actual.Filter.hasServer(server.Name) && !withheld(server.Name)
 	}
-	if p.Idle() && !slices.ContainsFunc(p.Actual.Spec.Servers, remains) {
+	if p.Idle() && len(p.Refetches) == 0 && !slices.ContainsFunc(p.Actual.Spec.Servers, remains) {
 		p.Working = 0
 	}
 }

@@ -76,7 +76,7 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 	}
 	asked := !approved && p.Changed()
 	if asked {
-		if err := a.ask(p.Report()); err != nil {
+		if err := a.ask(reportOf(p)); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,8 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 	if options.Undoes == 0 {
 		w.ReleasePlugins(done)
 	}
-	report := done.Report()
+	done.Refetches = p.Refetches // A plan that was made afresh found them fetched.
+	report := reportOf(done)
 	report.Warnings = append(report.Warnings, notInstalled...)
 	report.Next = done.NextSteps()
 	if asked {

@@ -26,8 +26,8 @@ func (w *Workspace) Plan(filter plan.Filter) (*plan.Plan, error) {
 		return nil, err
 	}
 	p := plan.Build(actual)
-	p.Failures = append(p.Failures, refused...)
-	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), w.profileWarnings(p), w.missingPlugins(p), code.warnings), code.size
+	p.Failures, p.Refetches = append(p.Failures, refused...), w.missingPlugins(p, links)
+	p.Warnings, p.Catalog = slices.Concat(p.Warnings, w.Warnings(), w.profileWarnings(p), code.warnings), code.size
 	return p, nil
 }
 

@@ -83,17 +83,30 @@ func (w *Workspace) selectedPlugins(filter plan.Filter) []*plugins.Plugin {
 	})
 }
 
-// missingPlugins warns of files that have gone from under entries and links that are in order.
-func (w *Workspace) missingPlugins(p *plan.Plan) (warnings []plan.Warning) {
-	if len(w.plugins) == 0 || p.Changed() {
-		return nil
-	}
-	for _, plugin := range w.selectedPlugins(p.Actual.Filter) {
-		if name := plugin.Block.Name; !w.pluginStore().Has(plugin.Install) {
-			warnings = append(warnings, plan.Warning{Server: name, Message: "the files of the plugin " + name + " are not in the cache; apply fetches them"})
+// missingPlugins returns a change for each plugin that the store lacks although links or entries
+// lead into it. One that p writes links or entries for shows as those.
+func (w *Workspace) missingPlugins(p *plan.Plan, links []plan.Artifact) (changes []plan.Change) {
+	store, filter := w.pluginStore(), p.Actual.Filter
+	for _, plugin := range w.selectedPlugins(filter) {
+		if store.Has(plugin.Install) {
+			continue
+		}
+		name := plugin.Block.Name
+		needs := func(t spec.Target) bool {
+			// At other scopes an entry's first start fetches the files.
+			return filter.Selects(t) && (slices.ContainsFunc(links, func(l plan.Artifact) bool { return l.Client == t.ID && l.Server == name }) ||
+				t.Scope == spec.User && slices.ContainsFunc(w.Spec.Servers, func(s *spec.Server) bool {
+					return s.Plugin == name && s.PluginFiles != nil && w.Spec.ServerFor(s, t) != nil
+				}))
+		}
+		if slices.ContainsFunc(w.Spec.Targets, needs) && !p.Writes(w.withPluginServers([]string{name})) {
+			changes = append(changes, plan.Change{
+				Client: "mcpctl", Scope: spec.User, File: store.Path(), Server: name,
+				Kind: plan.KindFile, Action: plan.Add, Reason: plan.Drift, Note: "the plugin's files are missing from the cache",
+			})
 		}
 	}
-	return warnings
+	return changes
 }
 
 // FetchPlugins puts into the store all that p's entries and links will lead to. It returns the
