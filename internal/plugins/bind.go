@@ -74,6 +74,7 @@ func (p *Plugin) addServers(s *spec.Spec) error {
 			Name: prefixed(p.Block.Name, name), Definition: sub.definition(declared),
 			Clients: p.Block.Clients, Enabled: p.Block.Enabled, Launch: spec.Auto, Plugin: p.Block.Name,
 		}
+		sub.checkFilled(name, declared)
 		if server.Dir = s.Dir; len(s.EnvFiles) > 0 && len(server.Variables()) > 0 {
 			server.EnvFiles = s.EnvFiles
 		}
@@ -96,6 +97,20 @@ func (p *Plugin) addServers(s *spec.Spec) error {
 		}
 	}
 	return sub.err
+}
+
+// checkFilled checks a server's command or url again, with the options' values in it.
+func (s *substituter) checkFilled(name string, declared lockfile.PluginServer) {
+	probe := &substituter{Plugin: s.Plugin}
+	problem := problemOf(lockfile.PluginServer{Transport: declared.Transport, Command: probe.text(declared.Command).String(), URL: probe.text(declared.URL).String()})
+	switch {
+	case problem == "" || s.err != nil:
+	case len(probe.asked) == 0:
+		s.err = Invalid.Errorf("server %s: %s", name, problem).WithHint(tellAuthor)
+	default:
+		s.err = BadConfig.Errorf("server %s needs a valid value for \"%s\": %s", name, strings.Join(probe.asked, `" and "`), problem).
+			WithHint(`set config = { %s = "…" } in its block`, probe.asked[0])
+	}
 }
 
 func (s *substituter) definition(server lockfile.PluginServer) spec.Definition {

@@ -117,7 +117,7 @@ func (d declaredServer) pinned(root fs.FS) lockfile.PluginServer {
 
 // problemOf says why no client could start the server, or is empty.
 func problemOf(server lockfile.PluginServer) string {
-	scheme, _, _ := strings.Cut(strings.ToLower(server.URL), "://")
+	scheme, address, _ := strings.Cut(strings.ToLower(server.URL), "://")
 	switch {
 	case !slices.Contains([]spec.Transport{spec.Stdio, spec.HTTP, spec.SSE, spec.WebSocket}, server.Transport):
 		return "its type is not stdio, http, sse or ws"
@@ -125,6 +125,8 @@ func problemOf(server lockfile.PluginServer) string {
 		return "it has no command"
 	case server.Transport != spec.Stdio && !strings.HasPrefix(server.URL, "${") && !slices.Contains([]string{"http", "https", "ws", "wss"}, scheme):
 		return "its url does not start with https://, http://, wss:// or ws://"
+	case server.Transport != spec.Stdio && !strings.HasPrefix(server.URL, "${") && (address == "" || strings.ContainsAny(address[:1], "/:?#")):
+		return "its url has no host"
 	}
 	for name := range server.Env {
 		if name == "" || strings.Contains(name, "=") || hasControl(name) {
