@@ -84,7 +84,7 @@ func (b *builder) planSite(part *Plan, s *site) {
 		if !b.Filter.hasServer(server.Name) {
 			continue
 		}
-		if err := b.checkAudience(server, s.targets); err != nil {
+		if err := sp.checkAudience(server); err != nil {
 			sp.fail(s.layers[0], server.Name, err)
 			continue // Its entry is pruned, or the target would still get it.
 		}

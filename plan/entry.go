@@ -252,14 +252,26 @@ func (b *builder) wanted(server *spec.Server, targets []spec.Target) (*Entry, er
 	return entry, err
 }
 
-// checkAudience refuses a server that the file would give to a target which must not get it.
-func (b *builder) checkAudience(server *spec.Server, targets []spec.Target) error {
-	gets := func(t spec.Target) bool { return b.Spec.ServerFor(server, t) != nil }
-	for _, target := range targets {
-		if !gets(target) && slices.ContainsFunc(targets, gets) {
-			return SharedFile.Errorf("%s is not to get %s, but reads the same file as %s", target.ID, server.Name, targets[slices.IndexFunc(targets, gets)].ID).
+// checkAudience looks for a target that is not to get server, but would find it in a shared file.
+// A role is a limit, so it refuses the server. A server's own clients only choose the files.
+func (sp *sitePlanner) checkAudience(server *spec.Server) error {
+	gets := func(t spec.Target) bool { return sp.Spec.ServerFor(server, t) != nil }
+	if len(sp.targets) < 2 {
+		return nil
+	}
+	chosen := slices.IndexFunc(sp.targets, gets)
+	for _, target := range sp.targets {
+		if chosen < 0 || gets(target) {
+			continue
+		}
+		if target.Role != "" && !sp.Spec.Role(target.Role).Has(server) {
+			return SharedFile.Errorf("%s is not to get %s, but reads the same file as %s", target.ID, server.Name, sp.targets[chosen].ID).
 				WithHint("give the server to both or to neither, or give one of the clients another scope")
 		}
+		sp.part.Warnings = append(sp.part.Warnings, Warning{
+			Client: target.ID, Server: server.Name,
+			Message: fmt.Sprintf("%s gets %s too, as it reads the same file as %s", target.ID, server.Name, sp.targets[chosen].ID),
+		})
 	}
 	return nil
 }

@@ -168,6 +168,7 @@ func (p *Plan) Report() *Report {
 			r.Changes = append(r.Changes, describeArtifact(step))
 		}
 	}
+	r.Changes = append(r.Changes, p.Refetches...)
 	return r
 }
 

@@ -248,6 +248,9 @@ func (e *Encoder) checkCommand(provider *providers.Provider, entry Entry) error 
 	if err := safefile.CheckPublic(e.Host.Root, filepath.Join(e.Host.Root, command)); err != nil {
 		return NotForEveryUser.Errorf("not every user can start %s: %w", command, err).WithHint("install it in a place like /usr/local/bin")
 	}
+	if info, err := os.Stat(filepath.Join(e.Host.Root, command)); err == nil && info.Mode()&0o101 == 0o100 {
+		return NotForEveryUser.Errorf("not every user can start %s, which only its owner or group may run", command).WithHint("chmod a+x it")
+	}
 	if !providers.Exists(command) {
 		return nil
 	}

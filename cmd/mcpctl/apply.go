@@ -76,7 +76,7 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 	}
 	asked := !approved && p.Changed()
 	if asked {
-		if err := a.ask(reportOf(p)); err != nil {
+		if err := a.ask(p.Report()); err != nil {
 			return err
 		}
 	}
@@ -110,7 +110,7 @@ func (a *app) converge(w *workspace.Workspace, options apply.Options, approved b
 		w.ReleasePlugins(done)
 	}
 	done.Refetches = p.Refetches // A plan that was made afresh found them fetched.
-	report := reportOf(done)
+	report := done.Report()
 	report.Warnings = append(report.Warnings, notInstalled...)
 	report.Next = done.NextSteps()
 	if asked {

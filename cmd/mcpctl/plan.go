@@ -66,7 +66,7 @@ func (c *planCommand) report(a *app) (report *plan.Report, working int, err erro
 	if err != nil {
 		return nil, 0, err
 	}
-	return reportOf(p), p.Working, nil
+	return p.Report(), p.Working, nil
 }
 
 func (c *planCommand) open(a *app) (*workspace.Workspace, error) {
@@ -74,11 +74,4 @@ func (c *planCommand) open(a *app) (*workspace.Workspace, error) {
 		return workspace.OpenStaged(a.specOptions(), c.Staged)
 	}
 	return workspace.OpenBound(a.specOptions())
-}
-
-// reportOf is the plan's report with the plugins that are fetched again.
-func reportOf(p *plan.Plan) *plan.Report {
-	report := p.Report()
-	report.Changes = append(report.Changes, p.Refetches...)
-	return report
 }
