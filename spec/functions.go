@@ -15,10 +15,6 @@ import (
 // functions returns what a spec may call. None reads a file or the environment, so that
 // evaluating a stranger's spec reveals nothing.
 func functions() map[string]function.Function {
-	guardComparisons.Do(func() {
-		hclsyntax.OpEqual.Impl = guard(hclsyntax.OpEqual.Impl, anyReference)
-		hclsyntax.OpNotEqual.Impl = guard(hclsyntax.OpNotEqual.Impl, anyReference)
-	})
 	// These only move strings around, so references pass through them.
 	all := map[string]function.Function{
 		"env": envFunction(), "try": tryfunc.TryFunc, "can": tryfunc.CanFunc,
@@ -51,7 +47,10 @@ func functions() map[string]function.Function {
 }
 
 // hcl keeps its operators in globals, so == and != are guarded once for the whole process.
-var guardComparisons sync.Once
+var guardComparisons = sync.OnceFunc(func() {
+	hclsyntax.OpEqual.Impl = guard(hclsyntax.OpEqual.Impl, anyReference)
+	hclsyntax.OpNotEqual.Impl = guard(hclsyntax.OpNotEqual.Impl, anyReference)
+})
 
 // guard makes f refuse the calls that would need a reference's value.
 func guard(f function.Function, needsValue func(args []cty.Value) bool) function.Function {

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"mcpctl/internal/host"
 )
@@ -36,11 +37,12 @@ type scope struct {
 
 func newScope(dir string, h host.Host, catalog Catalog) *scope {
 	s := &scope{catalog: catalog, host: h, dir: dir, secrets: map[string]*Secret{}, gateways: map[string]gateway{}}
+	guardComparisons()
 	s.keepSpelling(dir)
 	s.keepSpelling(h.Home)
 	runningDir, _ := h.InImage(dir)
 	s.context = &hcl.EvalContext{
-		Functions: functions(),
+		Functions: map[string]function.Function{},
 		Variables: map[string]cty.Value{
 			"host": cty.DynamicVal,
 			"path": cty.ObjectVal(map[string]cty.Value{"home": cty.StringVal(h.Home), "spec": cty.StringVal(runningDir)}),
@@ -49,11 +51,14 @@ func newScope(dir string, h host.Host, catalog Catalog) *scope {
 	return s
 }
 
-// parse is how all text enters the scope. Only one that mentions host pays for looking it up.
+// parse is how all text enters the scope. Only one that mentions host or calls a function pays for those.
 func (s *scope) parse(source Source, name string) ([]*hclsyntax.Body, []byte, hcl.Diagnostics) {
 	bodies, text, problems := parse(source, name)
 	if !s.context.Variables["host"].IsKnown() && bytes.Contains(text, []byte("host")) {
 		s.context.Variables["host"] = describeHost(s.host)
+	}
+	if _, known := s.context.Functions["env"]; !known && bytes.ContainsRune(text, '(') {
+		maps.Copy(s.context.Functions, functions())
 	}
 	return bodies, text, problems
 }
