@@ -91,7 +91,8 @@ func New(resource http.Handler) *Server {
 			resource.ServeHTTP(w, r)
 		}
 	})
-	s.Server = httptest.NewServer(mux)
+	s.Server = httptest.NewUnstartedServer(mux)
+	s.Start() // Only now, as the handlers read s.URL.
 	return s
 }
 
