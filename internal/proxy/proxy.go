@@ -20,7 +20,18 @@ var Transport = sync.OnceValue(func() *http.Transport {
 
 // For is http.ProxyFromEnvironment, which would connect directly where a proxy's URL is malformed.
 func For(request *http.Request) (*url.URL, error) {
-	name := strings.ToUpper(request.URL.Scheme) + "_PROXY"
+	if err := malformed()[request.URL.Scheme]; err != nil && !IsLoopback(request.URL) {
+		return nil, err
+	}
+	return http.ProxyFromEnvironment(request)
+}
+
+// malformed says, by scheme, what is wrong with its proxy. Like net/http it reads the variables once.
+var malformed = sync.OnceValue(func() map[string]error {
+	return map[string]error{"http": check("HTTP_PROXY"), "https": check("HTTPS_PROXY")}
+})
+
+func check(name string) error {
 	if os.Getenv(name) == "" {
 		name = strings.ToLower(name)
 	}
@@ -28,10 +39,10 @@ func For(request *http.Request) (*url.URL, error) {
 	if !strings.Contains(value, "://") {
 		value = "http://" + value
 	}
-	if _, err := url.Parse(value); err != nil && !IsLoopback(request.URL) {
-		return nil, fmt.Errorf("%s is not a valid URL; percent-encode the signs in its password", name)
+	if _, err := url.Parse(value); err != nil {
+		return fmt.Errorf("%s is not a valid URL; percent-encode the signs in its password", name)
 	}
-	return http.ProxyFromEnvironment(request)
+	return nil
 }
 
 // IsLoopback reports whether u is on this machine, and so never proxied.
