@@ -255,13 +255,16 @@ func (b *builder) wanted(server *spec.Server, targets []spec.Target) (*Entry, er
 // checkAudience looks for a target that is not to get server, but would find it in a shared file.
 // A role is a limit, so it refuses the server. A server's own clients only choose the files.
 func (sp *sitePlanner) checkAudience(server *spec.Server) error {
-	gets := func(t spec.Target) bool { return sp.Spec.ServerFor(server, t) != nil }
 	if len(sp.targets) < 2 {
 		return nil
 	}
+	gets := func(t spec.Target) bool { return sp.Spec.ServerFor(server, t) != nil }
 	chosen := slices.IndexFunc(sp.targets, gets)
+	if chosen < 0 {
+		return nil
+	}
 	for _, target := range sp.targets {
-		if chosen < 0 || gets(target) {
+		if gets(target) {
 			continue
 		}
 		if target.Role != "" && !sp.Spec.Role(target.Role).Has(server) {

@@ -168,7 +168,7 @@ func Paths(target spec.Target, h host.Host, project string) []string {
 func (a *Actual) addTarget(target spec.Target) {
 	provider, paths := providers.Find(target.Type), Paths(target, a.Host, a.Spec.Dir)
 	if len(paths) == 0 {
-		if !target.Detected && a.Filter.hasClient(target.ID, target.Type) {
+		if !target.Detected && a.Filter.Selects(target) {
 			a.failures = append(a.failures, lacksScope(target))
 		}
 		return
@@ -263,8 +263,7 @@ func (l *Layer) join(from *ledger.Ledger, record *ledger.File) {
 }
 
 func (s *site) selected(filter Filter) bool {
-	first := s.layers[0].Target
-	return filter.hasClient(first.ID, first.Type) || slices.ContainsFunc(s.targets, func(t spec.Target) bool { return filter.hasClient(t.ID, t.Type) })
+	return filter.Selects(s.layers[0].Target) || slices.ContainsFunc(s.targets, filter.Selects)
 }
 
 func (a *Actual) read(s *site) {

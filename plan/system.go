@@ -138,8 +138,10 @@ func (e *Encoder) forEveryUser(server *spec.Server) (*spec.Server, error) {
 	if !inImage && (relative || len(named) > 0 && !providers.Exists(filepath.Join(h.Root, dir))) {
 		return nil, NotForEveryUser.Errorf("%s needs files in %s, which is not in the image", server.Name, dir).WithHint(specHint)
 	}
-	if err := safefile.CheckPublic(h.Root, filepath.Join(h.Root, dir)); err != nil && (relative || len(named) > 0) {
-		return nil, NotForEveryUser.Errorf("%s needs files in %s, and %w", server.Name, dir, err).WithHint(specHint)
+	if relative || len(named) > 0 {
+		if err := safefile.CheckPublic(h.Root, filepath.Join(h.Root, dir)); err != nil {
+			return nil, NotForEveryUser.Errorf("%s needs files in %s, and %w", server.Name, dir, err).WithHint(specHint)
+		}
 	}
 	for _, path := range slices.Concat(files, named) {
 		if !filepath.IsAbs(path) {
