@@ -12,6 +12,7 @@ import (
 
 	"mcpctl/internal/fault"
 	"mcpctl/internal/memory"
+	_ "mcpctl/internal/memory/early"
 )
 
 // The exit codes.
