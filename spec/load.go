@@ -30,6 +30,8 @@ type Options struct {
 	VarFiles []Source
 	// IgnoreUnknownVars is for an older revision of a spec, which may lack a newer variable.
 	IgnoreUnknownVars bool
+	// FindConditions fills in Spec.Conditions.
+	FindConditions bool
 }
 
 // ReadVarFile reads a file for Options.VarFiles.
@@ -57,6 +59,9 @@ func load(sources []Source, options Options) (*Spec, error) {
 		d.decodeSpec(s, top, options)
 	}
 	if !d.problems.HasErrors() {
+		if options.FindConditions {
+			s.Conditions = findConditions(top, texts)
+		}
 		return s, nil
 	}
 	for _, problem := range d.problems {

@@ -27,6 +27,8 @@ type Spec struct {
 	EnvFiles []string
 	// TokenVariables are those that the gateways' tokens refer to.
 	TokenVariables []string
+	// Conditions are found only if Options ask for them.
+	Conditions []Condition
 }
 
 // Scope says whose config a target is.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"mcpctl/plan"
 	"mcpctl/spec"
 )
+
+const topLevel = "(top level)"
 
 // fields leaves out what is not set.
 type fields struct{ value.Map }
@@ -51,7 +54,7 @@ func describe(s *spec.Spec, lock *lockfile.Lock) (all subjects) {
 		}
 	}
 	top.list("clients", slices.Sorted(slices.Values(clients)))
-	all.add("(top level)", plan.KindBlock, top.Map)
+	all.add(topLevel, plan.KindBlock, top.Map)
 
 	for _, target := range s.Targets {
 		if f := describeTarget(target, s.Scope); len(f) > 0 {
@@ -74,6 +77,11 @@ func describe(s *spec.Spec, lock *lockfile.Lock) (all subjects) {
 	}
 	if s.Codemode != nil {
 		all.add("codemode", plan.KindBlock, describeCodemode(s.Codemode))
+	}
+	// A change in a branch that this machine does not take would otherwise read as none. The
+	// expression may hold a plaintext secret, so it is only pointed to.
+	for _, c := range s.Conditions {
+		all.named[cmp.Or(c.Server, topLevel)].fields.Set("expression of "+c.Path, value.String(c.Digest+", which depends on "+strings.Join(c.Inputs, ", ")))
 	}
 	return all
 }

@@ -30,6 +30,7 @@ func Review(options Options, ref string, servers []string) (*plan.Report, error)
 	}
 	// What this machine has installed is nothing to a reviewer.
 	inputs.Catalog = providers.Catalog(func() []string { return nil })
+	inputs.FindConditions = true
 	head, err := reviewSide(sources, inputs, lockfile.InDir(filepath.Dir(path)))
 	if err != nil {
 		return nil, err
