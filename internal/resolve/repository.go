@@ -6,13 +6,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
 	"path/filepath"
 	"strings"
 
 	"mcpctl/internal/program"
+	"mcpctl/internal/proxy"
 	"mcpctl/internal/safefile"
 	"mcpctl/internal/upstream"
 )
@@ -44,10 +44,7 @@ func openRepository(m upstream.Machine, name string) *repository {
 	return &repository{machine: m, name: name, scheme: "https", address: address, path: path}
 }
 
-func isLoopback(address string) bool {
-	name := (&url.URL{Host: address}).Hostname()
-	return name == "localhost" || net.ParseIP(name).IsLoopback()
-}
+func (r *repository) onLoopback() bool { return proxy.IsLoopback(&url.URL{Host: r.address}) }
 
 func (r *repository) get(ctx context.Context, resource string, header http.Header, subject string) (*upstream.Reply, error) {
 	send := func() (*upstream.Reply, error) {
@@ -58,7 +55,7 @@ func (r *repository) get(ctx context.Context, resource string, header http.Heade
 	}
 	reply, err := send()
 	// Like docker, allow plain HTTP on this machine alone.
-	if errors.Is(err, http.ErrSchemeMismatch) && isLoopback(r.address) {
+	if errors.Is(err, http.ErrSchemeMismatch) && r.onLoopback() {
 		r.scheme = "http"
 		reply, err = send()
 	}
@@ -84,7 +81,7 @@ func (r *repository) authorize(ctx context.Context, refusal *upstream.Reply) err
 		return nil
 	}
 	realm, err := url.Parse(parameter(parameters, "realm"))
-	if err != nil || realm.Scheme != "https" && (realm.Scheme != "http" || !isLoopback(r.address) || !isLoopback(realm.Host)) {
+	if err != nil || realm.Scheme != "https" && (realm.Scheme != "http" || !r.onLoopback() || !proxy.IsLoopback(realm)) {
 		return refusal.Malformed(errors.New("its token service is not an https URL"))
 	}
 	query := realm.Query()
