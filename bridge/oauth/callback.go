@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 
 	"mcpctl/bridge"
 	"mcpctl/internal/display"
+	"mcpctl/internal/safefile"
 )
 
 var errNoBrowser = errors.New("no browser could be opened to sign in")
@@ -126,12 +128,22 @@ func (c *callback) close() {
 
 // await sends the user to page and returns the parameters that come back.
 func (a *Authorizer) await(ctx context.Context, try attempt, back *callback, page string) (url.Values, error) {
-	// The page names the server's URL, and clients keep this log. Only a browser on another
-	// machine needs the page itself.
-	if try.paste == nil && a.config.Conceal(page) != page {
+	// The page names the server's URL, and logs are kept. A browser on another machine cannot
+	// follow a local link, so its user gets the page in a private file.
+	switch secret := a.config.Conceal(page) != page; {
+	case secret && try.paste != nil:
+		file := a.slot.path(pageFile)
+		if err := safefile.Write(file, []byte(page+"\n"), safefile.Private); err != nil {
+			return nil, TokensInvalid.Errorf("cannot store the sign-in page's address: %w", err)
+		}
+		defer os.Remove(file)
+		fmt.Fprintf(a.config.Log, "mcpctl: to sign in, open the address in this file; it holds the server's URL:\n\n  %s\n\n", display.Line(file))
+	case secret:
 		page = back.lead(page)
+		fallthrough
+	default:
+		fmt.Fprintf(a.config.Log, "mcpctl: to sign in, open this page:\n\n  %s\n\n", display.Line(page))
 	}
-	fmt.Fprintf(a.config.Log, "mcpctl: to sign in, open this page:\n\n  %s\n\n", display.Line(page))
 	browserFailed := make(chan error, 1)
 	if a.config.Browser != nil {
 		go func() {

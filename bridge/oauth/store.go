@@ -27,6 +27,7 @@ const (
 	storeLock  = ".lock"         // held to change the tokens
 	signInLock = ".sign-in.lock" // held while a browser tab is open
 	failedMark = ".failed"       // touched when that tab came to nothing
+	pageFile   = ".page.txt"     // the sign-in page's address, while the user is to copy it
 )
 
 var errKeyring = errors.New("the stored sign-in is in a keyring that cannot be read")

@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -163,8 +162,14 @@ func pasteProgram() {
 	orDie(cmd.Start())
 	elsewhere := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	for lines := bufio.NewScanner(io.TeeReader(stderr, os.Stderr)); lines.Scan(); {
-		if words := strings.Fields(lines.Text()); slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "/authorize?") }) {
-			page, err := elsewhere.Get(words[0])
+		address := lines.Text()
+		if strings.HasSuffix(address, ".page.txt") {
+			content, err := os.ReadFile(strings.TrimSpace(address))
+			orDie(err)
+			address = string(content)
+		}
+		if strings.Contains(address, "/authorize?") {
+			page, err := elsewhere.Get(strings.TrimSpace(address))
 			orDie(err)
 			orDie(page.Body.Close())
 			fmt.Fprintln(stdin, page.Header.Get("Location"))
