@@ -1,3 +1,5 @@
 package sqlstore
 
 var TermPrefix = termPrefix
+
+var PostgresMigrations = postgresDialect.migrations
