@@ -340,7 +340,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 			for _, key := range []string{"Key hush-header", "hush\r\nX: y"} {
 				url := strings.Replace(base, "//", "//hush-user:hush-password@", 1) + "/hush-path?key=hush%2Dquery"
 				var log syncBuffer
-				_, err := ConnectWith(t.Context(), Endpoint{URL: url, Transport: transport, Headers: http.Header{"X-Key": {key}}}, ClientInfo{}, Options{Log: &log})
+				_, err := Connect(t.Context(), Endpoint{URL: url, Transport: transport, Headers: http.Header{"X-Key": {key}}}, ClientInfo{}, Options{Log: &log})
 				if text := fmt.Sprint(err, log.String()); err == nil || strings.Contains(text, "hush") || strings.Contains(text, "aHVzaC") {
 					t.Errorf("%s over %s: %s", base, transport, text)
 				}

@@ -29,12 +29,8 @@ type Session struct {
 }
 
 // Connect starts or dials a server and agrees on a protocol revision. ctx bounds only that.
-func Connect(ctx context.Context, endpoint Endpoint, client ClientInfo) (*Session, error) {
-	return ConnectWith(ctx, endpoint, client, Options{})
-}
-
-// ConnectWith is Connect with a relay's options: Tools and Call then obey the policy and timeout.
-func ConnectWith(ctx context.Context, endpoint Endpoint, client ClientInfo, options Options) (*Session, error) {
+// Tools and Call obey the policy and the timeout in options.
+func Connect(ctx context.Context, endpoint Endpoint, client ClientInfo, options Options) (*Session, error) {
 	hello := rawjson.Object{}.With("protocolVersion", rawjson.Quote(legacyVersion)).
 		With("capabilities", []byte("{}")).With("clientInfo", mustMarshal(client))
 	first, second := (*Session).probe, (*Session).handshake

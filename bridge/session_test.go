@@ -21,7 +21,7 @@ func mustConnect(t *testing.T, endpoint Endpoint) *Session {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	session, err := Connect(ctx, endpoint, ClientInfo{Name: "test", Version: "1"})
+	session, err := Connect(ctx, endpoint, ClientInfo{Name: "test", Version: "1"}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +110,7 @@ func TestConnectTellsFailuresApart(t *testing.T) {
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), limit)
 			defer cancel()
-			if _, err := Connect(ctx, want.endpoint, ClientInfo{}); !hasCode(err, want.code) {
+			if _, err := Connect(ctx, want.endpoint, ClientInfo{}, Options{}); !hasCode(err, want.code) {
 				t.Errorf("got %v, want %s", err, want.code)
 			}
 		})

@@ -49,7 +49,7 @@ func (s *Server) Connect(ctx context.Context) (*Session, error) {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	var err error
-	if session.Session, err = bridge.ConnectWith(ctx, endpoint, s.client, s.Options); err != nil {
+	if session.Session, err = bridge.Connect(ctx, endpoint, s.client, s.Options); err != nil {
 		return nil, session.explain(err)
 	}
 	return session, nil

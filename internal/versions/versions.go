@@ -23,11 +23,6 @@ func canonical(version string) string {
 // IsExact reports whether version has all three numbers.
 func IsExact(version string) bool { return canonical(version) != "" }
 
-// IsStable reports whether version is exact and no prerelease.
-func IsStable(version string) bool {
-	return IsExact(version) && semver.Prerelease(canonical(version)) == ""
-}
-
 // Compare orders versions. What is not exact comes before all that is.
 func Compare(a, b string) int { return semver.Compare(canonical(a), canonical(b)) }
 
