@@ -20,6 +20,7 @@ func (r *run) history() *history.Record {
 		Time: time.Now().UTC().Truncate(time.Second), Command: r.Command, Spec: actual.Spec.Path, Name: actual.Spec.Name,
 		Undoes: r.Undoes, Partial: r.undoesPart(r.plan),
 	}
+	pluginOf := plan.Origins(actual.Spec, actual.Ledgers)
 	for _, job := range r.files {
 		file := history.File{Client: job.Target.ID, Type: job.Target.Type, Scope: job.Target.Scope, Path: job.File.Path}
 		file.Steps = make([]history.Step, 0, len(job.Steps))
@@ -27,7 +28,7 @@ func (r *run) history() *history.Record {
 			if job.err != nil || step.Action == plan.None && !step.Adopts() && step.Reason != plan.RolledBack {
 				continue
 			}
-			file.Steps = append(file.Steps, historyStep(job.Edit, step))
+			file.Steps = append(file.Steps, historyStep(job.Edit, step, pluginOf(step.Server)))
 			if step.Was != nil && file.Scope == spec.Project {
 				if stored := actual.Stores[spec.Project].Get(step.Was.Definition); stored != "" && !slices.Contains(record.Definitions, stored) {
 					record.Definitions = append(record.Definitions, stored)
@@ -49,8 +50,8 @@ func (r *run) history() *history.Record {
 	return record
 }
 
-func historyStep(edit *plan.Edit, step plan.Step) history.Step {
-	kept := history.Step{Server: step.Server, Action: string(step.Action), Reason: string(step.Reason), Was: step.Was}
+func historyStep(edit *plan.Edit, step plan.Step, plugin string) history.Step {
+	kept := history.Step{Server: step.Server, Plugin: plugin, Action: string(step.Action), Reason: string(step.Reason), Was: step.Was}
 	if step.Before != nil {
 		kept.Before, kept.Source = string(step.Before.AppendJSON(nil)), history.Verbatim(edit.File.Document.Source(step.Server))
 	}

@@ -43,10 +43,13 @@ type Body struct {
 	Content []byte
 }
 
+// linkMark starts the digest of a link.
+const linkMark = "link "
+
 // Digest names b in a ledger.
 func (b Body) Digest() string {
 	if b.Link != "" {
-		return "link " + ledger.Digest([]byte(b.Link))
+		return linkMark + ledger.Digest([]byte(b.Link))
 	}
 	// git may check a generated file out with CRLF.
 	return ledger.Digest(bytesWithoutCR(b.Content))

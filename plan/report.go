@@ -132,6 +132,13 @@ func NewReport() *Report {
 	return &Report{FormatVersion: FormatVersion, Changes: []Change{}, Failures: []Failure{}}
 }
 
+// FailedReport is the report of a run that failed outright.
+func FailedReport(failure Failure) *Report {
+	report := NewReport()
+	report.Failures = append(report.Failures, failure)
+	return report
+}
+
 // Report returns p in the form that may be shown.
 func (p *Plan) Report() *Report {
 	r := NewReport()

@@ -49,3 +49,13 @@ func (s *Spec) Gets(target Target, plugin Plugin) bool {
 	return plugin.Enabled && (target.Role == "" || slices.Contains(s.Role(target.Role).Servers, plugin.Name)) &&
 		(plugin.Clients == nil || slices.Contains(plugin.Clients, target.ID) || slices.Contains(plugin.Clients, target.Type))
 }
+
+// PluginNamedIn returns the one of plugins that would call a server so, or "". The longest name wins.
+func PluginNamedIn(server string, plugins []string) (found string) {
+	for _, plugin := range plugins {
+		if len(plugin) > len(found) && strings.HasPrefix(server+"-", plugin+"-") {
+			found = plugin
+		}
+	}
+	return found
+}

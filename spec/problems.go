@@ -8,6 +8,8 @@ import (
 
 	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
+
+	"mcpctl/internal/fault"
 )
 
 const (
@@ -111,4 +113,12 @@ func offer(given string, known []string) string {
 		return guess
 	}
 	return " Known: " + strings.Join(known[:min(len(known), 40)], ", ") + "."
+}
+
+// ServerNotFound is the code for a name on the command line that no server has.
+const ServerNotFound fault.Code = "server_not_found"
+
+// NoSuchServer is the error for a name that is not among those that the spec declares.
+func NoSuchServer(name string, declared []string) *fault.Error {
+	return ServerNotFound.Errorf("the spec has no server %q.%s", name, DidYouMean(name, declared))
 }

@@ -13,7 +13,7 @@ type serverFlags struct {
 	Client string `placeholder:"ID" help:"Use the server's override for this client."`
 
 	URL               string   `name:"url" group:"Without a spec:" help:"A remote server. $${VAR} here and below is read from the environment."`
-	Header            []string `group:"Without a spec:" sep:"none" placeholder:"'K: V'" help:"Send a header. Repeatable."`
+	Header            []string `group:"Without a spec:" short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"Send a header. Repeatable."`
 	Transport         string   `group:"Without a spec:" enum:"http,sse,ws" default:"http" help:"http, sse or ws."`
 	ClientID          string   `group:"Without a spec:" placeholder:"ID" help:"The OAuth client that you registered."`
 	ClientSecret      string   `group:"Without a spec:" placeholder:"SECRET" help:"Its secret."`

@@ -37,6 +37,8 @@ type app struct {
 	host host.Host
 	// project is the working directory, unless that holds the home.
 	project string
+	// edited is set once the spec has been edited, for the result of the apply that follows.
+	edited *editResult
 }
 
 func (a *app) start() (err error) {
@@ -72,6 +74,14 @@ func (a *app) shorten(path string) string {
 	}
 	return a.host.Abbreviate(path)
 }
+
+// whole heads the result of a command that either succeeds or fails outright.
+type whole struct {
+	FormatVersion int             `json:"format_version"`
+	Failures      [0]plan.Failure `json:"failures"`
+}
+
+var succeeded = whole{FormatVersion: plan.FormatVersion}
 
 // printJSON writes a command's result, which is a struct with a format_version.
 func printJSON[Result any](result Result) error {
@@ -132,6 +142,10 @@ func (a *app) reportError(err error, chosen *command) {
 		return
 	}
 	// There is nowhere left to tell of a failure to print.
+	if a.edited != nil {
+		_ = a.printReportJSON(plan.FailedReport(failure))
+		return
+	}
 	if result, ok := failed.(failedResult); ok {
 		_ = result.printFailed(failure)
 		return

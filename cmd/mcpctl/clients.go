@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"mcpctl/internal/workspace"
-	"mcpctl/plan"
 	"mcpctl/providers"
 	"mcpctl/spec"
 )
@@ -14,8 +13,8 @@ import (
 type clientsCommand struct{}
 
 type clientsResult struct {
-	FormatVersion int            `json:"format_version"`
-	Clients       []clientResult `json:"clients"`
+	whole
+	Clients []clientResult `json:"clients"`
 }
 
 type clientResult struct {
@@ -35,7 +34,7 @@ func (clientsCommand) run(a *app) error {
 	if err != nil {
 		return err
 	}
-	result, detected := clientsResult{FormatVersion: plan.FormatVersion}, w.Detect()
+	result, detected := clientsResult{whole: succeeded}, w.Detect()
 	var rows [][]string
 	for _, p := range providers.All() {
 		client := clientResult{p.ID, p.Name, p.Aliases, slices.Contains(detected, p.ID), p.Verified, map[spec.Scope]string{}, p.Profiles(a.host)}

@@ -12,11 +12,12 @@ import (
 	"mcpctl/internal/toolcall"
 	"mcpctl/internal/workspace"
 	"mcpctl/plan"
+	"mcpctl/spec"
 )
 
 type searchToolsResult struct {
-	FormatVersion int              `json:"format_version"`
-	Matches       []codemode.Match `json:"matches"`
+	whole
+	Matches []codemode.Match `json:"matches"`
 }
 
 // search is `tools --search`.
@@ -26,7 +27,7 @@ func (c *toolsCommand) search(a *app) error {
 	}
 	w, _, err := c.servers(a)
 	if err != nil {
-		if fault.From(err).Code == workspace.ServerNotFound {
+		if fault.From(err).Code == spec.ServerNotFound {
 			return fault.From(err).WithHint(`put several words in quotes: --search "%s %s"`, *c.Search, c.Name)
 		}
 		return err
@@ -37,7 +38,7 @@ func (c *toolsCommand) search(a *app) error {
 	}
 	matches = matches[:min(len(matches), c.Limit)]
 	if a.wantsJSON() {
-		return printJSON(searchToolsResult{plan.FormatVersion, matches})
+		return printJSON(searchToolsResult{succeeded, matches})
 	}
 	if len(matches) == 0 {
 		_, err = fmt.Println("No tool matches.")

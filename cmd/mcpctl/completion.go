@@ -10,7 +10,6 @@ import (
 	"mcpctl/internal/completion"
 	"mcpctl/internal/inventory"
 	"mcpctl/internal/workspace"
-	"mcpctl/plan"
 	"mcpctl/providers"
 	"mcpctl/spec"
 )
@@ -31,9 +30,9 @@ func (c *completionCommand) run(a *app) error {
 		text = strings.Join(append(candidates, ""), "\n")
 	} else if a.wantsJSON() {
 		return printJSON(struct {
-			FormatVersion int    `json:"format_version"`
-			Script        string `json:"script"`
-		}{plan.FormatVersion, text})
+			whole
+			Script string `json:"script"`
+		}{succeeded, text})
 	}
 	_, err := fmt.Print(text)
 	return err

@@ -29,16 +29,15 @@ func (a *app) editSpec(edit func(e *author.Editor) error) (*author.Editor, error
 	return e, edit(e)
 }
 
-// editResult is the JSON of init, add and remove. With --apply they print the apply's instead.
+// editResult is the JSON of init, add and remove. With --apply it is a field of the apply's.
 type editResult struct {
-	FormatVersion int            `json:"format_version"`
-	File          string         `json:"file"`
-	Name          string         `json:"name"`
-	Changed       bool           `json:"changed"`
-	Clients       []string       `json:"clients"`
-	Secrets       []*spec.Secret `json:"secrets,omitempty"`
-	Warnings      []plan.Warning `json:"warnings,omitempty"`
-	Failures      []plan.Failure `json:"failures"`
+	whole
+	File     string         `json:"file"`
+	Name     string         `json:"name"`
+	Changed  bool           `json:"changed"`
+	Clients  []string       `json:"clients"`
+	Secrets  []*spec.Secret `json:"secrets,omitempty"`
+	Warnings []plan.Warning `json:"warnings,omitempty"`
 }
 
 // applyFlag is for the commands that edit the spec.
@@ -74,11 +73,10 @@ func (a *app) saveEdit(e *author.Editor, name string, change *author.Change) err
 func (a *app) finishEdit(e *author.Editor, name string, change *author.Change, sentence string, apply bool) error {
 	a.printer(os.Stderr).Problems(os.Stderr, change.Warnings, nil)
 	text := display.Line(sentence) + "\n" + a.describeSecrets(e.Vault.Added())
+	a.edited = &editResult{succeeded, e.Spec.Path, name, change.Changed, append([]string{}, e.Receivers(name)...), e.Vault.Added(), change.Warnings}
 	switch {
 	case a.wantsJSON() && !apply:
-		return printJSON(editResult{
-			plan.FormatVersion, e.Spec.Path, name, change.Changed, append([]string{}, e.Receivers(name)...), e.Vault.Added(), change.Warnings, []plan.Failure{},
-		})
+		return printJSON(a.edited)
 	case a.wantsJSON():
 	case change.Changed && !apply:
 		fmt.Print(text, "Run `mcpctl apply` to change the clients.\n")

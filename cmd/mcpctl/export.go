@@ -7,7 +7,6 @@ import (
 	"mcpctl/internal/roles"
 	"mcpctl/internal/terminal"
 	"mcpctl/internal/value"
-	"mcpctl/plan"
 )
 
 // strictFlag is for the commands that skip a server whose token is missing.
@@ -27,10 +26,10 @@ type exportCommand struct {
 }
 
 type exportResult struct {
-	FormatVersion int             `json:"format_version"`
-	Format        string          `json:"format"`
-	Servers       value.Map       `json:"mcpServers"`
-	Skipped       []roles.Skipped `json:"skipped"`
+	whole
+	Format  string          `json:"format"`
+	Servers value.Map       `json:"mcpServers"`
+	Skipped []roles.Skipped `json:"skipped"`
 }
 
 func (c *exportCommand) run(a *app) error {
@@ -41,7 +40,7 @@ func (c *exportCommand) run(a *app) error {
 	}
 	a.printer(os.Stderr).Problems(os.Stderr, config.Warnings, nil)
 	if a.wantsJSON() {
-		return printJSON(exportResult{plan.FormatVersion, c.Format, config.Servers, config.Skipped})
+		return printJSON(exportResult{succeeded, c.Format, config.Servers, config.Skipped})
 	}
 	document, err := config.Document()
 	if err == nil {

@@ -17,8 +17,8 @@ type historyCommand struct {
 }
 
 type historyResult struct {
-	FormatVersion int            `json:"format_version"`
-	Runs          []plan.PastRun `json:"runs"`
+	whole
+	Runs []plan.PastRun `json:"runs"`
 }
 
 func (a *app) userState() state.Place { return state.For(a.host, a.host.Home).User }
@@ -33,7 +33,7 @@ func (a *app) namedSpec() string {
 }
 
 func (c *historyCommand) run(a *app) error {
-	result, named := historyResult{plan.FormatVersion, []plan.PastRun{}}, a.namedSpec()
+	result, named := historyResult{succeeded, []plan.PastRun{}}, a.namedSpec()
 	err := history.Walk(a.userState(), func(r *history.Record, undoneBy int) bool {
 		if c.ID == nil && r.IsOf(named) || c.ID != nil && r.ID == *c.ID {
 			result.Runs = append(result.Runs, plan.DescribeRun(r, undoneBy))

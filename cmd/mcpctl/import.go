@@ -87,7 +87,9 @@ func (a *app) runImport(dryRun bool, draft func(*author.Editor) (*importer.Resul
 		err = printJSON(result)
 	case dryRun:
 		fmt.Fprint(os.Stderr, describeSkipped(result.Skipped))
-		_, err = fmt.Print(result.HCL)
+		if _, err = fmt.Print(result.HCL); result.HCL == "" {
+			fmt.Fprintln(os.Stderr, nothingToImport)
+		}
 	default:
 		_, err = fmt.Print(a.describeImport(e, result))
 	}
@@ -100,6 +102,8 @@ func (a *app) runImport(dryRun bool, draft func(*author.Editor) (*importer.Resul
 	return outcome(result.Failures, result.Read)
 }
 
+const nothingToImport = "Found nothing new to import."
+
 func (a *app) describeImport(e *author.Editor, result *importer.Result) string {
 	var out strings.Builder
 	file, width := display.Line(a.shorten(result.File)), 0
@@ -109,7 +113,7 @@ func (a *app) describeImport(e *author.Editor, result *importer.Result) string {
 	case result.Changed:
 		fmt.Fprintf(&out, "Found no server to import, and wrote an empty %s.\n", file)
 	default:
-		out.WriteString("Found nothing new to import.\n")
+		fmt.Fprintln(&out, nothingToImport)
 	}
 	for _, server := range result.Servers {
 		width = max(width, len(server.Name))

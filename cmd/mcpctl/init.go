@@ -93,8 +93,8 @@ func (c *initCommand) ask(a *app, e *author.Editor) (err error) {
 
 func (c *initCommand) print(a *app, e *author.Editor) error {
 	result := editResult{
-		FormatVersion: plan.FormatVersion, File: e.Spec.Path, Name: e.Spec.Name, Changed: true,
-		Clients: append([]string{}, e.TargetIDs()...), Failures: []plan.Failure{},
+		whole: succeeded, File: e.Spec.Path, Name: e.Spec.Name, Changed: true,
+		Clients: append([]string{}, e.TargetIDs()...),
 	}
 	text := "Wrote " + a.shorten(e.Spec.Path)
 	if len(result.Clients) == 0 {

@@ -32,6 +32,7 @@ func (c *listCommand) run(a *app) error {
 	switch {
 	case a.wantsJSON():
 		err = printJSON(found)
+	case len(found.Entries) == 0 && len(found.Failures) > 0:
 	case len(found.Entries) == 0:
 		_, err = fmt.Println("No servers are configured.")
 	default:

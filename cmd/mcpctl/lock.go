@@ -26,6 +26,9 @@ type lockCommand struct {
 }
 
 func (c *lockCommand) run(a *app) error {
+	if c.Markdown && a.JSON {
+		return errTwoFormats()
+	}
 	if len(c.Names) > 0 && !c.Upgrade {
 		return fault.Usage.Errorf("a name is only for --upgrade").WithHint("write mcpctl lock --upgrade %s", c.Names[0])
 	}
@@ -61,10 +64,10 @@ func (c *lockCommand) run(a *app) error {
 func (c *lockCommand) print(a *app, result *locker.Result) (err error) {
 	a.printLockProblems(result)
 	switch {
-	case a.wantsJSON():
-		err = printJSON(result)
 	case c.Markdown:
 		_, err = fmt.Print(result.Markdown())
+	case a.wantsJSON():
+		err = printJSON(result)
 	case !c.Check && result.Breaking() && !c.AutoApprove && terminal.Is(os.Stdout):
 		_, err = fmt.Println(result.Outcome()) // The changes stand above the question.
 	default:

@@ -11,7 +11,6 @@ import (
 	"mcpctl/internal/display"
 	"mcpctl/internal/launch"
 	"mcpctl/internal/mask"
-	"mcpctl/plan"
 )
 
 type loginCommand struct {
@@ -24,10 +23,10 @@ type logoutCommand struct {
 }
 
 type signInResult struct {
-	FormatVersion int    `json:"format_version"`
-	Server        string `json:"server"`
-	SignedIn      bool   `json:"signed_in"`
-	Changed       bool   `json:"changed"`
+	whole
+	Server   string `json:"server"`
+	SignedIn bool   `json:"signed_in"`
+	Changed  bool   `json:"changed"`
 }
 
 func (c *loginCommand) run(a *app) error {
@@ -72,7 +71,7 @@ func (c *logoutCommand) run(a *app) error {
 }
 
 func (a *app) printSignIn(server *serverFlags, result signInResult, format string) error {
-	result.FormatVersion, result.Server = plan.FormatVersion, cmp.Or(server.Name, mask.URL(server.URL))
+	result.whole, result.Server = succeeded, cmp.Or(server.Name, mask.URL(server.URL))
 	if a.wantsJSON() {
 		return printJSON(result)
 	}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 
 	"mcpctl/internal/fault"
+	"mcpctl/internal/mask"
 	"mcpctl/internal/memory"
 	_ "mcpctl/internal/memory/early"
 )
@@ -32,8 +34,8 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	a := &app{}
-	if slices.Equal(args, []string{"--version"}) {
-		args = []string{"version"}
+	if len(args) > 0 && args[0] == "--version" {
+		args = append([]string{"version"}, args[1:]...)
 	}
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(1, len(args)):], "--help")
@@ -103,10 +105,24 @@ func (a *app) parse(args []string, chosen *command) (runner, error) {
 	if err != nil {
 		// The flags were not applied, and a script still needs its JSON.
 		a.JSON = slices.Contains(args, "--json")
-		if chosen == nil {
-			return nil, fault.Usage.Errorf("%w", err).WithHint("`mcpctl --help` lists the commands")
-		}
-		return nil, fault.Usage.Errorf("%w", err).WithHint("see `mcpctl %s --help`", chosen.name)
+		return nil, usageError(err, args, chosen)
 	}
 	return runners[parsed.Selected().Name], refuseEmpty(parsed)
+}
+
+// usageError masks the arguments that the parser repeats. Forgotten quotes make a token an argument
+// of its own, and clients keep what `run` prints.
+func usageError(cause error, args []string, chosen *command) error {
+	message := " " + strings.Replace(cause.Error(), `"",`, "", 1) + " " // An optional choice may be empty.
+	for i, arg := range args {
+		before := strings.Join(args[max(i-1, 0):i], "")
+		if !strings.HasSuffix(mask.Text(strings.TrimLeft(before+" "+arg, " ")), arg) {
+			message = strings.NewReplacer(" "+arg+" ", " "+mask.Hidden+" ", " "+arg+",", " "+mask.Hidden+",", strconv.Quote(arg), mask.Hidden).Replace(message)
+		}
+	}
+	err := fault.Usage.Errorf("%s", strings.TrimSpace(message))
+	if chosen == nil {
+		return err.WithHint("`mcpctl --help` lists the commands")
+	}
+	return err.WithHint("see `mcpctl %s --help`", chosen.name)
 }

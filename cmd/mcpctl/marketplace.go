@@ -10,14 +10,13 @@ import (
 	"mcpctl/internal/launch"
 	"mcpctl/internal/plugins"
 	"mcpctl/internal/terminal"
-	"mcpctl/plan"
 	"mcpctl/spec"
 )
 
 type marketplaceResult struct {
-	FormatVersion int         `json:"format_version"`
-	Plugins       []pluginHit `json:"plugins"`
-	NextPage      int         `json:"next_page,omitempty"`
+	whole
+	Plugins  []pluginHit `json:"plugins"`
+	NextPage int         `json:"next_page,omitempty"`
 }
 
 type pluginHit struct {
@@ -41,7 +40,7 @@ func (c *searchCommand) searchMarketplace(a *app, page, limit int) error {
 		return err
 	}
 	found := market.Search(c.Words)
-	result := marketplaceResult{FormatVersion: plan.FormatVersion, Plugins: []pluginHit{}}
+	result := marketplaceResult{whole: succeeded, Plugins: []pluginHit{}}
 	var rows [][]string
 	for _, l := range found[min(len(found), (page-1)*limit):min(len(found), page*limit)] {
 		hit := pluginHit{plugins.SafeName(l.Name), l.Category, l.Description}

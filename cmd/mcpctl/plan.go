@@ -23,7 +23,7 @@ type planCommand struct {
 func (c *planCommand) run(a *app) error {
 	switch {
 	case c.Markdown && a.JSON:
-		return fault.Usage.Errorf("--markdown and --json cannot be used together").WithHint("choose one")
+		return errTwoFormats()
 	case c.Base != "" && (c.Out != "" || len(c.Client) > 0):
 		return fault.Usage.Errorf("--base looks at no client, so it takes neither --out nor --client").WithHint("leave one of them out")
 	case c.Staged != "" && c.Out+c.Base != "":
@@ -32,8 +32,7 @@ func (c *planCommand) run(a *app) error {
 	report, working, err := c.report(a)
 	if c.Markdown {
 		if err != nil {
-			report = plan.NewReport()
-			report.Failures = append(report.Failures, plan.NewFailure("", "", "", err))
+			report = plan.FailedReport(plan.NewFailure("", "", "", err))
 		}
 		a.printer(os.Stderr).Problems(os.Stderr, report.Warnings, report.Failures)
 		_, err = fmt.Print(a.printer(os.Stdout).Markdown(report))

@@ -68,7 +68,7 @@ func (c *removeCommand) describe(a *app, e *author.Editor, changed bool) string 
 	}
 	fmt.Fprintln(os.Stderr, "hint: `mcpctl list` shows what the clients hold; `mcpctl import` takes over a server that was added elsewhere")
 	if e.IsNew {
-		return "Nothing to remove: there is no " + spec.FileName + "."
+		return "Nothing to remove: there is no " + file + "."
 	}
 	names := slices.Concat(e.Draft.Labels("server"), e.Draft.Labels("plugin"))
 	return fmt.Sprintf("Nothing to remove: %s has no %s.%s", file, display.Line(c.Name), spec.DidYouMean(c.Name, names))

@@ -7,6 +7,7 @@ import (
 
 	"mcpctl/internal/codemode"
 	"mcpctl/internal/display"
+	"mcpctl/internal/fault"
 	"mcpctl/plan"
 )
 
@@ -22,9 +23,14 @@ func (f filterFlags) filter() plan.Filter { return plan.Filter{Clients: f.Client
 type printsReport struct{}
 
 func (printsReport) printFailed(failure plan.Failure) error {
-	report := plan.NewReport()
-	report.Failures = append(report.Failures, failure)
-	return printJSON(report)
+	return printJSON(plan.FailedReport(failure))
+}
+
+func (a *app) printReportJSON(report *plan.Report) error {
+	return printJSON(struct {
+		*plan.Report
+		Edit *editResult `json:"edit,omitempty"`
+	}{report, a.edited})
 }
 
 // printReport writes a plan, or with done, what an apply did.
@@ -39,7 +45,7 @@ func (a *app) printReport(report *plan.Report, done bool) error {
 func (a *app) printOutcome(report *plan.Report, done bool) error {
 	a.printer(os.Stderr).Problems(os.Stderr, report.Warnings, report.Failures)
 	if a.wantsJSON() {
-		return printJSON(report)
+		return a.printReportJSON(report)
 	}
 	text := report.Outcome(done) + "\n"
 	if done && report.Catalog != nil && slices.ContainsFunc(report.Changes, func(c plan.Change) bool { return c.Client == codemode.Target }) {
@@ -53,4 +59,8 @@ func (a *app) printOutcome(report *plan.Report, done bool) error {
 	}
 	_, err := fmt.Print(text)
 	return err
+}
+
+func errTwoFormats() error {
+	return fault.Usage.Errorf("--markdown and --json cannot be used together").WithHint("choose one")
 }

@@ -9,7 +9,6 @@ import (
 	"mcpctl/internal/fault"
 	"mcpctl/internal/registry"
 	"mcpctl/internal/terminal"
-	"mcpctl/plan"
 )
 
 type searchCommand struct {
@@ -21,9 +20,9 @@ type searchCommand struct {
 }
 
 type searchResult struct {
-	FormatVersion int         `json:"format_version"`
-	Servers       []searchHit `json:"servers"`
-	NextPage      int         `json:"next_page,omitempty"`
+	whole
+	Servers  []searchHit `json:"servers"`
+	NextPage int         `json:"next_page,omitempty"`
 }
 
 type searchHit struct {
@@ -50,7 +49,7 @@ func (c *searchCommand) run(a *app) error {
 	if stop(); err != nil {
 		return err
 	}
-	result := searchResult{FormatVersion: plan.FormatVersion, Servers: []searchHit{}}
+	result := searchResult{whole: succeeded, Servers: []searchHit{}}
 	for _, e := range entries {
 		result.Servers = append(result.Servers, searchHit{e.Server.Name, e.Server.Version, e.Server.Description, e.Server.Kinds(), e.Meta.Status})
 	}

@@ -61,7 +61,7 @@ func (c *showCommand) run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return outcome(found.Failures, 1)
+	return outcome(found.Failures, found.Read)
 }
 
 func (a *app) drawShown(result showResult, specPath string) string {
@@ -83,7 +83,7 @@ func (a *app) drawShown(result showResult, specPath string) string {
 		}
 		section(shown.Client+"  "+a.shorten(shown.File)+"  "+status, shown.Fields.Fields)
 	}
-	if len(result.Entries) == 0 {
+	if len(result.Entries)+len(result.Failures) == 0 {
 		sections = append(sections, "No client has it.\n")
 	}
 	return strings.Join(sections, "\n")

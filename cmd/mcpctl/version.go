@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"mcpctl/internal/buildinfo"
-	"mcpctl/plan"
 )
 
 type versionCommand struct{}
@@ -12,9 +11,9 @@ type versionCommand struct{}
 func (versionCommand) run(a *app) error {
 	if a.wantsJSON() {
 		return printJSON(struct {
-			FormatVersion int `json:"format_version"`
+			whole
 			buildinfo.Info
-		}{plan.FormatVersion, buildinfo.Read()})
+		}{succeeded, buildinfo.Read()})
 	}
 	_, err := fmt.Println("mcpctl", buildinfo.Read())
 	return err

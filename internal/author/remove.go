@@ -2,7 +2,6 @@ package author
 
 import (
 	"slices"
-	"strings"
 
 	"mcpctl/internal/fault"
 	"mcpctl/providers"
@@ -33,11 +32,9 @@ func (e *Editor) Remove(name string) (*Change, error) {
 	if kind == "" {
 		return change, nil
 	}
+	plugins := e.Draft.Labels("plugin")
 	isGone := func(item string) bool {
-		return item == name || kind == "plugin" && strings.HasPrefix(item, name+"-") && e.Spec.Server(item) == nil &&
-			!slices.ContainsFunc(e.Spec.Plugins, func(p spec.Plugin) bool {
-				return len(p.Name) > len(name) && strings.HasPrefix(item+"-", p.Name+"-")
-			})
+		return item == name || kind == "plugin" && e.Spec.Server(item) == nil && spec.PluginNamedIn(item, plugins) == name
 	}
 	e.Draft.Remove(spec.Address{kind, name})
 	e.Draft.DropItem(spec.Address{"codemode", ""}, "servers", isGone)

@@ -42,6 +42,7 @@ func Examine(ctx context.Context, w *workspace.Workspace, found *inventory.Inven
 		return nil, err
 	}
 	options.Filter.Clients = providers.Canonical(options.Filter.Clients)
+	options.Filter.Servers = w.WithPluginServers(options.Filter.Servers)
 	e := &examination{Workspace: w, Options: options, launcher: clientLauncher(w), cwd: cwd, report: NewReport()}
 	if err := e.choose(found); err != nil {
 		return nil, err
@@ -83,6 +84,9 @@ func (e *examination) choose(found *inventory.Inventory) error {
 	}
 	for _, server := range e.Spec.Servers {
 		known = append(known, server.Name)
+	}
+	for _, plugin := range e.Spec.Plugins {
+		known = append(known, plugin.Name)
 	}
 	for _, name := range e.Filter.Servers {
 		if !slices.Contains(known, name) && len(e.report.Failures) == 0 {

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpctl/internal/fault"
 	"mcpctl/internal/launch"
 	"mcpctl/internal/lockfile"
 	"mcpctl/internal/resolve"
@@ -59,9 +58,16 @@ func Update(ctx context.Context, launcher launch.Launcher, s *spec.Spec, old *lo
 	if err := u.pinPlugins(ctx); err != nil {
 		return nil, err
 	}
+	var declared []string
+	for _, server := range u.spec.Servers {
+		declared = append(declared, server.Name)
+	}
+	for _, plugin := range s.Plugins {
+		declared = append(declared, plugin.Name)
+	}
 	for _, name := range slices.Concat(options.Only, options.UpgradeOnly) {
-		if !options.Removed && u.spec.Server(name) == nil && !slices.ContainsFunc(s.Plugins, func(p spec.Plugin) bool { return p.Name == name }) {
-			return nil, fault.Usage.Errorf("the spec has no server named %q", name)
+		if !options.Removed && !slices.Contains(declared, name) {
+			return nil, spec.NoSuchServer(name, declared).WithHint("name one of its servers or plugins")
 		}
 	}
 

@@ -74,7 +74,7 @@ func (w *Workspace) Server(name, client string) (*spec.Server, error) {
 		for i, server := range w.Spec.Servers {
 			known[i] = server.Name
 		}
-		return nil, ServerNotFound.Errorf("the spec has no server %q.%s", name, spec.DidYouMean(name, known)).
+		return nil, spec.NoSuchServer(name, known).
 			WithHint("declare it in %s, or bring a client's entry there with `mcpctl import`", w.Host.Abbreviate(w.Spec.Path))
 	}
 	if client != "" {

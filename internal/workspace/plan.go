@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"maps"
 	"slices"
 
 	"mcpctl/internal/fault"
@@ -70,18 +71,21 @@ func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, l
 	for _, artifact := range artifacts {
 		clients, servers = append(clients, artifact.Client), append(servers, artifact.Server)
 	}
+	selected, pluginOf := w.WithPluginServers(filter.Servers), plan.Origins(w.Spec, ledgers)
 	for _, l := range ledgers.All() {
 		for _, file := range l.Files {
 			clients = append(clients, file.Client)
-			for name := range file.Entries {
-				servers = append(servers, name)
+			for _, name := range slices.Sorted(maps.Keys(file.Entries)) {
+				if servers = append(servers, name); slices.Contains(filter.Servers, pluginOf(name)) && !slices.Contains(selected, name) {
+					selected = append(slices.Clip(selected), name)
+				}
 			}
 		}
 		for _, artifact := range l.Artifacts {
 			clients, servers = append(clients, artifact.Clients()...), append(servers, artifact.Server)
 		}
 	}
-	filter.Clients, filter.Servers = providers.Canonical(filter.Clients), w.withPluginServers(filter.Servers)
+	filter.Clients, filter.Servers = providers.Canonical(filter.Clients), selected
 	for _, name := range filter.Clients {
 		if !slices.Contains(clients, name) {
 			return filter, fault.Usage.Errorf("the spec has no client %q.%s", name, spec.DidYouMean(name, clients)).WithHint("--client takes one of the spec's targets")
@@ -95,12 +99,9 @@ func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, l
 	return filter, nil
 }
 
-// ServerNotFound is the code of UnknownServer.
-const ServerNotFound fault.Code = "server_not_found"
-
 // UnknownServer is the error for a name on the command line that is not among known.
 func UnknownServer(name string, known []string) error {
-	return ServerNotFound.Errorf("there is no server %q.%s", name, spec.DidYouMean(name, known)).WithHint("`mcpctl list` shows the configured servers")
+	return spec.ServerNotFound.Errorf("there is no server %q.%s", name, spec.DidYouMean(name, known)).WithHint("`mcpctl list` shows the configured servers")
 }
 
 // Warnings points out parts of the spec that have no effect.

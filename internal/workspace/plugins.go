@@ -63,8 +63,8 @@ func (w *Workspace) addonFolder(target spec.Target) string {
 	return providers.Find(target.Type).Addons().Folder(target.Scope, w.Host, w.Spec.Dir)
 }
 
-// withPluginServers lets a plugin's name in a filter stand for its servers too.
-func (w *Workspace) withPluginServers(names []string) []string {
+// WithPluginServers lets a plugin's name in a filter stand for its servers too.
+func (w *Workspace) WithPluginServers(names []string) []string {
 	for _, server := range w.Spec.Servers {
 		if server.Plugin != "" && slices.Contains(names, server.Plugin) && !slices.Contains(names, server.Name) {
 			names = append(slices.Clip(names), server.Name)
@@ -99,7 +99,7 @@ func (w *Workspace) missingPlugins(p *plan.Plan, links []plan.Artifact) (changes
 					return s.Plugin == name && s.PluginFiles != nil && w.Spec.ServerFor(s, t) != nil
 				}))
 		}
-		if slices.ContainsFunc(w.Spec.Targets, needs) && !p.Writes(w.withPluginServers([]string{name})) {
+		if slices.ContainsFunc(w.Spec.Targets, needs) && !p.Writes(w.WithPluginServers([]string{name})) {
 			changes = append(changes, plan.Change{
 				Client: "mcpctl", Scope: spec.User, File: store.Path(), Server: name,
 				Kind: plan.KindFile, Action: plan.Add, Reason: plan.Drift, Note: "the plugin's files are missing from the cache",
@@ -128,7 +128,7 @@ func (w *Workspace) FetchPlugins(ctx context.Context, p *plan.Plan) (unfetched [
 		if err == nil || slices.ContainsFunc(unfetched, func(u plan.Unavailable) bool { return u.Names[0] == name }) {
 			continue
 		}
-		names := w.withPluginServers([]string{name})
+		names := w.WithPluginServers([]string{name})
 		for server, text := range written {
 			if installs[i].MentionedIn(text) {
 				names = append(names, server)

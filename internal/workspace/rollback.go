@@ -26,7 +26,9 @@ func (w *Workspace) PlanRollback(undo plan.Undo) (*plan.Plan, error) {
 	for _, file := range undo.Record.Files {
 		clients = append(clients, file.Client, file.Type)
 		for _, step := range file.Steps {
-			servers = append(servers, step.Server)
+			if servers = append(servers, step.Server); step.Plugin != "" && slices.Contains(undo.Filter.Servers, step.Plugin) {
+				servers, undo.Filter.Servers = append(servers, step.Plugin), append(slices.Clip(undo.Filter.Servers), step.Server)
+			}
 		}
 	}
 	for _, artifact := range undo.Record.Artifacts {
