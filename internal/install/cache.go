@@ -104,7 +104,7 @@ func (c Cache) Ensure(ctx context.Context, pkg spec.Package, source Source) (*In
 
 func (c Cache) open(pkg spec.Package, source Source) (*Installed, error) {
 	if !lockfile.Digest(pkg.Tree).Valid() {
-		return nil, lockfile.Stale.Errorf("%s = %q is not in %s", pkg.Ecosystem, pkg.Request, lockfile.Name).WithHint("run mcpctl lock")
+		return nil, lockfile.NotPinned(pkg)
 	}
 	installed := &Installed{folder: c.folder(pkg)}
 	for installed.use == nil {

@@ -9,6 +9,7 @@ import (
 	"mcpctl/internal/display"
 	"mcpctl/internal/fault"
 	"mcpctl/internal/lockfile"
+	"mcpctl/internal/mask"
 	"mcpctl/internal/registry"
 	"mcpctl/internal/resolve"
 	"mcpctl/internal/upstream"
@@ -154,7 +155,7 @@ func (j *job) pinPackage(ctx context.Context, use lockfile.Use, wanted spec.Pack
 		return resolve.Package(ctx, j.machine(use), asked)
 	})
 	if err != nil {
-		return old, false, fmt.Errorf("%s: %w", display.Line(asked.Request), err)
+		return old, false, fmt.Errorf("%s: %w", display.Line(mask.Text(asked.Request)), err)
 	}
 	pkg := resolved.Package
 	if pkg.Request = wanted.Request; resolved.Tree != nil {

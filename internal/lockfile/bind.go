@@ -78,7 +78,7 @@ func (l *Lock) Source(use Use) (spec.Definition, error) {
 	if wanted := definition.Package; wanted != nil && wanted.Ecosystem == spec.Registry {
 		listing, ok := l.Listing(use, wanted.Request)
 		if !ok {
-			return definition, notLocked("registry = %q is", wanted.Request)
+			return definition, NotPinned(*wanted)
 		}
 		translated, err := l.Translate(listing, definition)
 		if err != nil {
@@ -91,7 +91,7 @@ func (l *Lock) Source(use Use) (spec.Definition, error) {
 	}
 	pkg, ok := l.Package(use, *definition.Package)
 	if !ok {
-		return use.Server.Definition, notLocked("%s = %q is", definition.Package.Ecosystem, definition.Package.Request)
+		return use.Server.Definition, NotPinned(*definition.Package)
 	}
 	definition.Package = nil
 	switch {
@@ -160,6 +160,14 @@ func (l *Lock) Translate(listing Listing, definition spec.Definition) (registry.
 		return registry.Translation{}, err
 	}
 	return server.Translate(definition)
+}
+
+// NotPinned is the error for a package that the lock lacks, or that no lock could have.
+func NotPinned(wanted spec.Package) error {
+	if _, err := ParseRequest(wanted.Ecosystem, wanted.Request); err != nil {
+		return err
+	}
+	return notLocked("%s = %q is", wanted.Ecosystem, wanted.Request)
 }
 
 func notLocked(subject string, args ...any) error {

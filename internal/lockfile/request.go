@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpctl/internal/fault"
+	"mcpctl/internal/mask"
 	"mcpctl/spec"
 )
 
@@ -45,7 +46,7 @@ func ParseRequest(ecosystem spec.Ecosystem, text string) (Request, error) {
 		example = "com.example/name@^1.2"
 	}
 	if !ok {
-		return request, BadRequest.Errorf("%s = %q is not a name with a version, range or tag", ecosystem, text).
+		return request, BadRequest.Errorf("%s = %q is not a name with a version, range or tag", ecosystem, mask.Text(text)).
 			WithHint("write it like %q; start anything else with command", example)
 	}
 	return request, nil
