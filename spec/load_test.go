@@ -197,3 +197,12 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) { same(t, mustLoad(t, clean), mustLoad(t, text)) })
 	}
 }
+
+func TestUTF16WithoutAMarkIsNamed(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		text, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(`clients = ["claude"]`)
+		if _, err := Load([]Source{{Path: "/mcp.hcl", Content: []byte(text)}}, Options{}); err == nil || !strings.Contains(err.Error(), "saved as UTF-16") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

@@ -19,6 +19,9 @@ func parse(source Source, name string) ([]*hclsyntax.Body, []byte, hcl.Diagnosti
 	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.ContainsRune(bytes.TrimRight(first, "\r"), '\r') {
 		err = errors.New("a line ends with a lone carriage return; save the file with LF or CRLF")
 	}
+	if bytes.IndexByte(text[:min(len(text), 2)], 0) >= 0 {
+		err = errors.New("it is saved as UTF-16 without a byte order mark; save it as UTF-8")
+	}
 	if err != nil {
 		return nil, nil, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Unreadable text", Detail: fmt.Sprintf("%s: %v.", name, err)}}
 	}
