@@ -105,6 +105,10 @@ func (j *pluginJob) run(ctx context.Context) error {
 			j.warn(name, "%s", warning)
 		}
 	}
+	// Unlike the others, the user can put this right, and may have just tried to.
+	if fresh.Pointers != "" {
+		j.warn(name, "%s", fresh.Pointers)
+	}
 	j.pin = &fresh.Plugin
 	return j.fetcher.Store.Hold(j.fetcher.Store.Files(name, fresh.Plugin), j.spec)
 }

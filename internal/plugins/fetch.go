@@ -38,6 +38,8 @@ type Fetcher struct {
 // origin is a source that is ready to be read.
 type origin interface {
 	files(ctx context.Context, folder string) (*tree, error)
+	// fillPointers puts the files that are in Git LFS into the tree of a folder, or says why not.
+	fillPointers(ctx context.Context, folder string, t *tree) error
 	// pinned is the commit, if there is one.
 	pinned() string
 }
@@ -81,6 +83,8 @@ type Pinned struct {
 	lockfile.Plugin
 	// Warnings name the parts of it that are not installed, or not pinned.
 	Warnings []string
+	// Pointers warns that its files in Git LFS could not be had, or is empty.
+	Pointers string
 }
 
 // Pin resolves a request, and leaves the plugin's files in the store.
@@ -114,6 +118,13 @@ func (f *Fetcher) Pin(ctx context.Context, name string, request lockfile.PluginR
 	files, err := opened.files(ctx, folder)
 	if err != nil {
 		return nil, err
+	}
+	// They may be mere illustrations, so the plugin is not refused.
+	if err := opened.fillPointers(ctx, folder, files); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		pinned.Pointers = fmt.Sprintf("its files in Git LFS, such as %s, are locked as pointers, without their content: %v", files.files[files.pointers()[0].index].path, err)
 	}
 	if pinned.Commit, pinned.Tree = opened.pinned(), files.digest(); folder != "." {
 		pinned.Folder = folder
@@ -196,13 +207,20 @@ func (f *Fetcher) verified(ctx context.Context, wanted spec.PluginFiles) (*tree,
 	if err != nil {
 		return nil, err
 	}
-	files, err := opened.files(ctx, cmp.Or(wanted.Folder, "."))
-	switch {
-	case err != nil || files.digest() == lockfile.Digest(wanted.Tree):
+	folder := cmp.Or(wanted.Folder, ".")
+	files, err := opened.files(ctx, folder)
+	// A pin of Git LFS pointers matches here, and one of their content below.
+	if err != nil || files.digest() == lockfile.Digest(wanted.Tree) {
 		return files, err
+	}
+	switch err := opened.fillPointers(ctx, folder, files); {
 	case wanted.Commit == "":
 		return nil, upstream.HashMismatch.Errorf("the files in %s do not match the hash in %s", strings.TrimSuffix(wanted.Source+"/"+wanted.Folder, "/"), lockfile.Name).
 			WithHint("if you meant to change them, run mcpctl lock")
+	case err != nil:
+		return nil, FetchFailed.Errorf("cannot fetch its files in Git LFS: %w", err).WithHint("check that `git lfs pull` works in a clone of %s", wanted.Source)
+	case files.digest() == lockfile.Digest(wanted.Tree):
+		return files, nil
 	default:
 		return nil, upstream.HashMismatch.Errorf("the files of commit %.12s do not match the hash in %s", wanted.Commit, lockfile.Name).
 			WithHint("find out why before you run mcpctl lock --upgrade %s", wanted.Name)

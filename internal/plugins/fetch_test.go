@@ -88,6 +88,14 @@ func TestFilesAreTheCommitsBytes(t *testing.T) {
 	}
 }
 
+func TestPointersInAFolderAreWarnedOf(t *testing.T) {
+	pinned, err := newFetcher(t).pinFolder(t, files{"model.bin": "version https://git-lfs.github.com/spec/v1\noid " + string(lockfile.Sum(nil)) + "\nsize 9\n"})
+	must(t, err)
+	if !strings.Contains(pinned.Pointers, "model.bin") || !strings.Contains(pinned.Pointers, "git lfs pull") {
+		t.Errorf("the warning is %q", pinned.Pointers)
+	}
+}
+
 func TestAPluginMayHoldItsOwnLock(t *testing.T) {
 	f := newFetcher(t)
 	files{".mcp.json": server("x")}.writeIn(t, f.Dir)

@@ -25,7 +25,7 @@ const gitPatience = 10 * time.Minute
 // checked out, so no hook, filter or line-end setting has a say in them.
 type repository struct {
 	*Fetcher
-	dir, commit string
+	dir, address, commit string
 }
 
 // clone fetches one commit of a source whose address is checked, and absolute if it is a path.
@@ -34,7 +34,7 @@ func (f *Fetcher) clone(ctx context.Context, from source) (*repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &repository{Fetcher: f, dir: dir}
+	r := &repository{Fetcher: f, dir: dir, address: from.address}
 	initialize := []string{"init", "--quiet", "--bare", "--template="}
 	if lockfile.IsCommit(from.ref) && len(from.ref) == 64 {
 		initialize = append(initialize, "--object-format=sha256")
@@ -58,7 +58,9 @@ func (f *Fetcher) clone(ctx context.Context, from source) (*repository, error) {
 		return nil, FetchFailed.Errorf("%s has no commit %s", from.address, from.ref).WithHint("if its history was rewritten, run mcpctl lock --upgrade")
 	}
 	r.commit = string(bytes.TrimSpace(commit))
-	return r, nil
+	// git-lfs reads the .lfsconfig of HEAD, which may name its server.
+	_, err = r.git(ctx, "", "update-ref", "--no-deref", "HEAD", r.commit)
+	return r, err
 }
 
 func (r *repository) git(ctx context.Context, stdin string, args ...string) ([]byte, error) {
@@ -75,8 +77,11 @@ func (r *repository) git(ctx context.Context, stdin string, args ...string) ([]b
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = r.dir, strings.NewReader(stdin), &stdout, &stderr, time.Second
 	// A shared ssh connection may hold the pipes after git has succeeded.
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		words := strings.Fields(cmp.Or(stderr.String(), err.Error()))
-		return nil, cmp.Or(ctx.Err(), errors.New("git: "+mask.Text(strings.Join(words[:min(len(words), 60)], " "))))
+		var words []string
+		for line := range strings.Lines(cmp.Or(stderr.String(), err.Error())) {
+			words = append(words, strings.Fields(mask.Text(strings.Join(strings.Fields(line), " ")))...)
+		}
+		return nil, cmp.Or(ctx.Err(), errors.New("git: "+strings.Join(words[:min(len(words), 60)], " ")))
 	}
 	return stdout.Bytes(), nil
 }
