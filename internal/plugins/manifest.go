@@ -113,6 +113,9 @@ func (p *Pinned) read(root fs.FS, block string, listed *Listing) error {
 	if err := p.readServers(root, slices.Concat(each(entry.Servers), each(own.Servers))); err != nil {
 		return err
 	}
+	if err := refuseCredentials(p.Plugin); err != nil {
+		return err
+	}
 	// Entries that share their marketplace's top folder each pick their skills from it.
 	skills := slices.Concat(each(entry.Skills), each(own.Skills))
 	sharesTop := entry.Skills != nil && p.Repository == "" && p.Folder == ""

@@ -25,6 +25,7 @@ const (
 	SourceRefused fault.Code = "plugin_source_refused"
 	FetchFailed   fault.Code = "plugin_fetch_failed"
 	BadConfig     fault.Code = "plugin_config_invalid"
+	HoldsSecret   fault.Code = "plugin_holds_secret"
 	NameClash     fault.Code = "plugin_name_clash"
 )
 

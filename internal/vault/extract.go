@@ -1,10 +1,10 @@
 package vault
 
 import (
-	"slices"
 	"strings"
 
 	"mcpctl/internal/fault"
+	"mcpctl/internal/mask"
 	"mcpctl/spec"
 )
 
@@ -75,20 +75,13 @@ func (v *Vault) replace(server string, text spec.Text, spans []span) spec.Text {
 
 func (v *Vault) reference(server, hint, value string) spec.Part {
 	switch {
-	case !v.ReadsExamples || !isExample(value):
+	case !v.ReadsExamples || !mask.IsExample(value):
 		return spec.Part{Secret: v.secretFor(server, hint, value)}
 	case spec.IsVariableName(hint) && hint == strings.ToUpper(hint):
 		return spec.Part{Env: hint}
 	default:
 		return spec.Part{Env: strings.ToUpper(strings.TrimLeft(secretName(server, hint), "0123456789"))}
 	}
-}
-
-// isExample recognises what a README has where the reader's token goes.
-func isExample(s string) bool {
-	s = strings.ToLower(s)
-	return countDigits(s) < 3 && slices.ContainsFunc([]string{"your", "<", "xxx", "...", "…", "here", "changeme", "replace", "insert", "example"},
-		func(sign string) bool { return strings.Contains(s, sign) })
 }
 
 // Reveal returns d with the values of its secrets in place, for comparing. It runs no command,

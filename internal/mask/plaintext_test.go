@@ -1,4 +1,4 @@
-package doctor
+package mask
 
 import (
 	"slices"
@@ -39,7 +39,7 @@ func TestSecretsIn(t *testing.T) {
 		{"-y", "@modelcontextprotocol/server-filesystem@2026.8.31", nil},
 		{"", "mcp/fetch@sha256:1a7a0996a565a0b8ca5c41b42830d4e5f334d33f851596bbd9debb2beedb22d3", nil},
 	} {
-		if got := secretsIn(c.name, c.text); !slices.Equal(got, c.want) {
+		if got := SecretsIn(c.name, c.text); !slices.Equal(got, c.want) {
 			t.Errorf("%s %q: got %q, want %q", c.name, c.text, got, c.want)
 		}
 	}
