@@ -29,6 +29,9 @@ type Artifact struct {
 	Seed bool
 	// Keep leaves it as it is, because what it should hold could not be worked out.
 	Keep bool
+	// IgnoresLinks marks the .gitignore for a project's links, which come before it. Like them it is
+	// this machine's, and it gives way to a file that somebody else has written or edited.
+	IgnoresLinks bool
 }
 
 // GeneratedNotice starts a generated file, which is mcpctl's even after a formatter has changed it.
@@ -119,7 +122,7 @@ func (a *Actual) observeArtifacts(wanted []Artifact) {
 		}
 		declared[artifact.Path] = len(a.artifacts)
 		l := a.Ledgers.Of(artifact.Scope)
-		if artifact.Link != "" && artifact.Scope == spec.Project {
+		if (artifact.Link != "" || artifact.IgnoresLinks) && artifact.Scope == spec.Project {
 			l = a.Ledgers.User // It points into this machine's cache, which a clone does not share.
 		}
 		a.artifacts = append(a.artifacts, artifactSite{Artifact: artifact, wanted: true, clients: []string{artifact.Client}, ledger: l})
@@ -185,7 +188,10 @@ func (b *builder) planArtifacts(p *Plan) {
 	working := map[string]bool{}
 	for _, s := range b.artifacts {
 		step, err := b.planArtifact(s)
-		if err != nil {
+		if err != nil && s.IgnoresLinks {
+			p.warnOfUnignored(s.Artifact)
+			continue
+		} else if err != nil {
 			p.Failures = append(p.Failures, NewFailure(s.Client, s.Path, s.Server, err))
 			continue
 		}
@@ -195,6 +201,16 @@ func (b *builder) planArtifacts(p *Plan) {
 		}
 	}
 	p.Working += len(working)
+}
+
+// warnOfUnignored warns only as a link is added, since the user may have seen to the others.
+func (p *Plan) warnOfUnignored(ignore Artifact) {
+	for _, step := range p.Artifacts {
+		if step.Action == Add && step.Link != "" && filepath.Dir(step.Path) == filepath.Dir(ignore.Path) {
+			p.Warnings = append(p.Warnings, Warning{Client: step.Client, Server: step.Server,
+				Message: "add /" + filepath.Base(step.Path) + " to " + ignore.Path + ", which is not mcpctl's to change: the link leads into your own cache"})
+		}
+	}
 }
 
 func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
@@ -248,7 +264,7 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 		step.Action, step.Reason = Add, Declared
 	case intact && !foreign:
 		step.Action, step.Reason = Replace, Changed
-	case mine && record.Digest != "" && s.Link == "" && s.found.Link == "":
+	case mine && record.Digest != "" && s.Link == "" && s.found.Link == "" && !s.IgnoresLinks:
 		step.Action, step.Reason = Replace, Drift
 	default:
 		return nil, inTheWay(s.Path)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"path/filepath"
 	"slices"
 
 	"mcpctl/spec"
@@ -32,8 +33,17 @@ func (p *Plan) Withhold(blocks []Unavailable) {
 		return len(e.Steps) == 0 && !e.DropBOM
 	})
 	// The files of code mode are named after servers too, and need nothing of them.
+	changing := map[string]bool{} // by each folder with work on links, whether any is left
 	p.Artifacts = slices.DeleteFunc(p.Artifacts, func(s ArtifactStep) bool {
-		return withheld(s.Server) && (s.Link != "" || s.Before != nil && s.Before.Link != "")
+		if s.Link == "" && (s.Before == nil || s.Before.Link == "") {
+			return false
+		}
+		changing[filepath.Dir(s.Path)] = changing[filepath.Dir(s.Path)] || !withheld(s.Server)
+		return withheld(s.Server)
+	})
+	p.Artifacts = slices.DeleteFunc(p.Artifacts, func(s ArtifactStep) bool {
+		left, had := changing[filepath.Dir(s.Path)]
+		return s.IgnoresLinks && had && !left
 	})
 	p.Definitions = slices.DeleteFunc(p.Definitions, func(d Definition) bool {
 		name, _, _ := d.Stored.Decode()

@@ -148,3 +148,23 @@ func seesAddons(t *testing.T, h *realclient.Home, client realclient.Client) {
 		contains(t, output(t, h.Command(program, "skills", "list")), "chat-access")
 	}
 }
+
+// A client that heeded .gitignore would not see a project's links.
+func TestClientsSeeLinksThatGitIgnores(t *testing.T) {
+	clients := []realclient.Client{realclient.Claude, realclient.Codex, realclient.Opencode, realclient.Gemini}
+	realclient.Each(t, clients, func(t *testing.T, client realclient.Client, binary string) {
+		h := realclient.NewHome(t, binary)
+		chat, _, _ := strings.Cut(publish(t, h, "http://localhost"), "\n")
+		project := fmt.Sprintf("clients = [%q]\nscope = \"project\"\n%s\n", client.ID, chat)
+		output(t, h.Command("git", "init"))
+		h.Write("work/mcp.hcl", project)
+		h.Mcpctl("lock")
+		h.Apply(project)
+		if status := output(t, h.Command("git", "status", "--short", "--untracked-files=all")); strings.Contains(status, "chat-") {
+			t.Errorf("git would add links:\n%s", status)
+		}
+		h.TrustClaude()
+		h.Write(".gemini/trustedFolders.json", fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, h.Work))
+		seesAddons(t, h, client)
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,8 +19,8 @@ import (
 
 func (w *Workspace) pluginStore() plugins.Store { return plugins.StoreIn(w.Host.StateDir()) }
 
-// pluginLinks returns the links to the plugins' skills, commands and agents, and a failure for
-// each target that cannot have them without widening another's role.
+// pluginLinks returns the links to the plugins' skills, commands and agents with the files that
+// keep them out of git, and a failure for each target that cannot have them without widening another's role.
 func (w *Workspace) pluginLinks(filter plan.Filter) (artifacts []plan.Artifact, failures []plan.Failure) {
 	if len(w.plugins) == 0 {
 		return nil, nil
@@ -51,7 +52,27 @@ func (w *Workspace) pluginLinks(filter plan.Filter) (artifacts []plan.Artifact, 
 			}
 		}
 	}
-	return artifacts, failures
+	return append(artifacts, ignoreFiles(artifacts)...), failures
+}
+
+// ignoreFiles returns a .gitignore for each folder of a project's links, once for each client that has links there.
+func ignoreFiles(links []plan.Artifact) (files []plan.Artifact) {
+	paths, clients := map[string][]string{}, map[string][]string{}
+	for _, link := range links {
+		if dir := filepath.Dir(link.Path); link.Scope == spec.Project {
+			paths[dir], clients[dir] = append(paths[dir], link.Path), append(clients[dir], link.Client)
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(paths)) {
+		content := plugins.Ignore(paths[dir])
+		if content == nil {
+			continue
+		}
+		for _, client := range slices.Compact(clients[dir]) {
+			files = append(files, plan.Artifact{Client: client, Scope: spec.Project, Path: filepath.Join(dir, plugins.IgnoreName), Content: content, IgnoresLinks: true})
+		}
+	}
+	return files
 }
 
 // addonFolder is where a target's links go, or "".
