@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -167,5 +168,85 @@ func TestAnsibleRoleKeepsExecutableBits(t *testing.T) {
 		deploy("start", ".helper")
 		deploy(".helper", "start")
 		contains(t, f.play(0, "host0"), " changed=0 ")
+	})
+}
+
+func TestAnsibleRoleMirrorsItsEntries(t *testing.T) {
+	bin := testenv.Conda(t, "ansible-core=2.20.3")
+	onMachine(t, func() {
+		f := newFleet(t, bin, 1)
+		const source, copied = playbook + "/mirrored", hosts + "/host0/spec"
+		write(t, playbook+"/host_vars/host0.yml", "mcpctl_spec_src: "+source+"\nmcpctl_spec_files: [mcp.hcl, mcp.lock, mcp.d, .mcpctl, kit, more/tool]\n")
+		write(t, source+"/mcp.hcl", "clients = [\"codex\"]\nplugin \"kit\" { path = \"./kit\" }\n")
+		for _, name := range []string{"kit/skills/a/SKILL.md", "kit/old/deep/file", "kit/turns/file", "kit/flips"} {
+			write(t, source+"/"+name, "text\n")
+		}
+		deploy := func() string {
+			t.Helper()
+			exits(t, 0, root.command(mcpctl, "lock", "-f", source))
+			// Without a cache, the host's copy has to match the lock.
+			must(t, os.RemoveAll(f.users["host0"].in(".local/state/mcpctl/plugins")))
+			return f.predicts("host0", "host0")
+		}
+		deploy()
+
+		// Files go and change their kind, and a link on the host leads out of the entry.
+		must(t, errors.Join(os.RemoveAll(source+"/kit/old"), os.RemoveAll(source+"/kit/turns"), os.Remove(source+"/kit/flips")))
+		write(t, source+"/kit/flips/file", "text\n")
+		write(t, hosts+"/outside/file", "stays")
+		must(t, os.Symlink(hosts+"/outside", copied+"/kit/stray"))
+		for link, target := range map[string]string{"turns": "skills/a", "link": "flips/file", "dangling": "nothing"} {
+			must(t, os.Symlink(target, source+"/kit/"+link))
+		}
+		// What a link out of its entry leads to is not on the host, and is copied.
+		write(t, playbook+"/shared.hcl", "plugin \"tool\" { path = \"./more/tool\" }\n")
+		write(t, source+"/more/tool/SKILL.md", "text\n")
+		must(t, errors.Join(os.Mkdir(source+"/mcp.d", 0o755), os.Symlink("../../shared.hcl", source+"/mcp.d/shared.hcl")))
+		write(t, copied+"/.env", "stays")
+		write(t, copied+"/more/other", "stays")
+		contains(t, deploy(), `+plugin "tool"`)
+		absent(t, copied+"/kit/old", copied+"/kit/stray")
+		contains(t, snapshot(t, copied), "kit/turns L", "kit/link L", "kit/dangling L", "shared.hcl -rw-r--r--")
+		for _, path := range []string{hosts + "/outside/file", copied + "/.env", copied + "/more/other"} {
+			contains(t, read(t, path), "stays")
+		}
+		contains(t, f.play(0, "host0"), " changed=0 ")
+
+		before := snapshot(t, copied)
+		for _, entry := range []string{"..", "."} {
+			contains(t, f.play(2, "host0", "-e", `{"mcpctl_spec_files": ["`+entry+`"]}`), "is not a file or folder in")
+		}
+		if diff := cmp.Diff(before, snapshot(t, copied)); diff != "" {
+			t.Errorf("a refused entry changed files:\n%s", diff)
+		}
+	})
+}
+
+func TestAnsibleRoleSparesWhatMcpctlWrites(t *testing.T) {
+	bin := testenv.Conda(t, "ansible-core=2.20.3")
+	onMachine(t, func() {
+		f := newFleet(t, bin, 1)
+		const source, copied = playbook + "/system", "/etc/mcpctl"
+		write(t, playbook+"/host_vars/system.yml", "mcpctl_spec_files: [mcp.hcl, mcp.lock, .mcpctl, kit, .mcp.json, .claude]\n")
+		write(t, source+"/mcp.hcl", "clients = [\"claude\"]\nscope = \"project\"\nplugin \"kit\" { path = \"./kit\" }\n")
+		write(t, source+"/kit/.mcp.json", `{"kit": {"command": "${CLAUDE_PLUGIN_ROOT}/start"}}`)
+		write(t, source+"/kit/skills/a/SKILL.md", "text\n")
+		exits(t, 0, root.command(mcpctl, "lock", "-f", source))
+		f.play(0, "system")
+		written := snapshot(t, copied)
+		contains(t, written, "ledger.json", "definitions.jsonl", "/mcpctl/.mcp.json", "skills/kit-a", "skills/.gitignore")
+
+		// Neither the controller's own ledger nor its lack of a lock undoes the host's.
+		write(t, source+"/.mcpctl/ledger.json", `{"format_version": 1}`)
+		must(t, os.Rename(source+"/mcp.lock", playbook+"/mcp.lock"))
+		contains(t, f.play(0, "system"), " changed=0 ")
+		if diff := cmp.Diff(written, snapshot(t, copied)); diff != "" {
+			t.Errorf("the host's own files changed:\n%s", diff)
+		}
+
+		must(t, os.Rename(playbook+"/mcp.lock", source+"/mcp.lock"))
+		write(t, copied+"/.mcpctl/trees/old.json", "{}")
+		f.predicts("system", "system")
+		absent(t, copied+"/.mcpctl/trees")
 	})
 }

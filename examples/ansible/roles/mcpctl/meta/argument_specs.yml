@@ -15,7 +15,7 @@ argument_specs:
       mcpctl_spec_dir:
         description: The spec's folder on the host. Every user can read it.
       mcpctl_spec_files:
-        description: The files and folders that are copied, if they exist.
+        description: The files and folders in the spec's folder that are made equal to the controller's.
         type: list
         elements: str
       mcpctl_homes:

@@ -1,4 +1,4 @@
-# With a mistyped folder, every part in mcp.d would seem to have left the spec.
+# With a mistyped folder, every file would seem to have left the spec.
 - name: Look for the spec on the controller
   ansible.builtin.assert:
     that: (mcpctl_spec_src ~ '/mcp.hcl') is file
