@@ -140,12 +140,17 @@ func (a *Actual) observeArtifacts(wanted []Artifact) {
 		}
 	}
 	// One server's files are of no use without those that all of its target's servers share.
-	chosen := map[string]bool{}
+	// A shared file that is no longer wanted goes with the last of the servers' files beside it.
+	chosen, allChosenIn := map[string]bool{}, map[string]bool{}
 	for _, s := range a.artifacts {
 		chosen[s.Client] = chosen[s.Client] || a.Filter.hasServer(s.Server)
+		if s.Server != "" && len(a.Filter.Servers) > 0 {
+			all, seen := allChosenIn[filepath.Dir(s.Path)]
+			allChosenIn[filepath.Dir(s.Path)] = (all || !seen) && a.Filter.hasServer(s.Server)
+		}
 	}
 	a.artifacts = slices.DeleteFunc(a.artifacts, func(s artifactSite) bool {
-		needed := s.wanted && s.Server == "" && chosen[s.Client]
+		needed := s.Server == "" && (s.wanted && chosen[s.Client] || allChosenIn[filepath.Dir(s.Path)])
 		return s.Keep || !a.Filter.hasServer(s.Server) && !needed
 	})
 	a.readArtifacts()
