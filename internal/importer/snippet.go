@@ -246,14 +246,24 @@ func readReferences(written spec.Text, h host.Host) (text spec.Text, known bool)
 		return written, true
 	}
 	s = strings.NewReplacer("${env:", "${", "{env:", "${", "${userHome}", h.Home).Replace(s)
+	s = inputsAsVariables(s)
+	text, known = (&providers.References{Open: "${", Defaults: true, Special: []string{"{file:"}}).Parse(s)
+	// A reference ends at the first brace, so one inside a default would be cut in two.
+	nested := slices.ContainsFunc(text, func(part spec.Part) bool {
+		return part.Default != nil && (strings.Contains(*part.Default, "${") || strings.Contains(*part.Default, "{file:"))
+	})
+	return text, known && !nested && !strings.Contains(s, "${workspace") && !strings.Contains(s, "${pathSeparator}")
+}
+
+func inputsAsVariables(s string) string {
+	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(s, "${input:")
 		id, after, closed := strings.Cut(rest, "}")
 		if !found || !closed {
-			break
+			return out.String() + s
 		}
-		s = before + "${" + strings.ToUpper(strings.ReplaceAll(author.ServerName(id), "-", "_")) + "}" + after
+		out.WriteString(before + "${" + strings.ToUpper(strings.ReplaceAll(author.ServerName(id), "-", "_")) + "}")
+		s = after
 	}
-	text, known = (&providers.References{Open: "${", Defaults: true, Special: []string{"{file:"}}).Parse(s)
-	return text, known && !strings.Contains(s, "${workspace") && !strings.Contains(s, "${pathSeparator}")
 }
