@@ -52,6 +52,9 @@ const blanks = " \t"
 // parseEnv adds an env file's variables. The libraries for this change values in silence: they
 // expand a $, cut at a # or drop the quotes within JSON.
 func parseEnv(path, text string, variables map[string]string) error {
+	if strings.Contains(text, "\x00") {
+		return EnvFileInvalid.Errorf("%s holds a NUL byte, as UTF-16 without a byte order mark does", path).WithHint("save the file as UTF-8")
+	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for rest := text; ; {
 		if rest = strings.TrimLeft(rest, blanks+"\n"); rest == "" {
@@ -103,7 +106,10 @@ func cutQuoted(text string) (value, rest string, ok bool) {
 	for i := 1; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
-			i++
+			// Once escaped for JSON, a line end or a tab would pair up with this backslash.
+			if i++; i < len(text) && text[i] < ' ' {
+				return "", "", false
+			}
 		case '"':
 			asJSON := strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(text[:i+1])
 			err := json.Unmarshal([]byte(asJSON), &value)
