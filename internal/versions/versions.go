@@ -62,7 +62,7 @@ func ParseRange(text string) (Range, bool) {
 }
 
 func parseBounds(operator, version string) ([]bound, bool) {
-	var numbers [3]int
+	var numbers [3]uint64
 	given := 0
 	core, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), "+")
 	core, _, isPrerelease := strings.Cut(core, "-")
@@ -70,7 +70,7 @@ func parseBounds(operator, version string) ([]bound, bool) {
 		if field == "x" || field == "X" || field == "*" {
 			continue
 		}
-		number, err := strconv.Atoi(field)
+		number, err := strconv.ParseUint(field, 10, 63) // The next number must fit too.
 		if err != nil || i != given || i > 2 {
 			return nil, false
 		}
@@ -84,7 +84,7 @@ func parseBounds(operator, version string) ([]bound, bool) {
 	}
 	// beyond is the first version that differs in the first kept numbers.
 	beyond := func(kept int) string {
-		var next [3]int
+		var next [3]uint64
 		copy(next[:kept], numbers[:])
 		next[kept-1]++
 		return fmt.Sprintf("v%d.%d.%d", next[0], next[1], next[2])
