@@ -216,6 +216,9 @@ func URL(s string) string {
 	if at := strings.LastIndex(rest, "@"); at >= 0 {
 		authority, _, hasPath := strings.Cut(rest[:at], "/")
 		if _, port, _ := strings.Cut(authority, ":"); !hasPath || strings.Trim(port, "0123456789") != "" || strings.Contains(authority, "@") {
+			if query := strings.IndexAny(rest[:at], "?#;"); query >= 0 && strings.Contains(rest[query:at], "=") {
+				return scheme + "://" + Value(rest) // That @ may as well be in a query's value.
+			}
 			return scheme + "://" + Value(rest[:at]) + maskLocation(rest[at:])
 		}
 	}

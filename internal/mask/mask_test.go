@@ -12,6 +12,8 @@ func TestText(t *testing.T) {
 		"https://host/mcp?key=abc&team=${TEAM}":         "https://host/mcp?key=***&team=${TEAM}",
 		"${env:BASE}/mcp?k=abc&l=d":                     "${env:BASE}/mcp?k=***&l=***",
 		"localhost:80/mcp?k=abc":                        "localhost:80/mcp?k=***",
+		"https://me:pw@host/mcp?k=a@bc":                 "https://***",
+		"https://host/mcp?k=a@bc":                       "https://host/mcp?k=***",
 		"https://host/#abc":                             "https://host/#***",
 		"https://a.io/s/a1B2c3D4e5F6g7H8i9/mcp":         "https://a.io/s/***/mcp",
 		"--api-key=abc":                                 "--api-key=***",
