@@ -114,7 +114,7 @@ func (job *artifactJob) write(files *safefile.Batch) error {
 	if job.Was != nil && job.Was.Next != "" { // An earlier apply died here.
 		safefile.Sweep(job.Path)
 	}
-	if job.Action == plan.Remove || job.Before != nil && (job.Link != "" || job.Before.Link != "") {
+	if job.Action == plan.Remove || job.Before != nil && job.Before.Link != "" && job.Link == "" {
 		if err := os.Remove(job.Path); err != nil || job.Action == plan.Remove {
 			return err
 		}
@@ -122,6 +122,10 @@ func (job *artifactJob) write(files *safefile.Batch) error {
 	if job.Link == "" {
 		return files.Write(job.Path, job.Content, mode)
 	}
+	if job.Before != nil {
+		return safefile.ReplaceWithLink(job.Path, job.Link)
+	}
+	// Unlike a rename, this fails if somebody has put a file there since the plan.
 	if _, err := safefile.MakeDirs(filepath.Dir(job.Path), safefile.DirMode(mode)); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -34,6 +35,18 @@ func Write(path string, content []byte, mode fs.FileMode) error {
 	return staged.Commit()
 }
 
+// ReplaceWithLink puts a link in place of the file or link at path, in one step.
+func ReplaceWithLink(path, target string) error {
+	staged := &Staged{temp: stagedName(path), target: path}
+	if err := os.Symlink(target, staged.temp); err != nil {
+		return err
+	}
+	if runtime.GOOS == "windows" {
+		_ = os.Remove(path) // It cannot rename over a link to a folder.
+	}
+	return staged.Commit()
+}
+
 // Stage is the first half of Write. The caller then calls Commit or Discard.
 func Stage(path string, content []byte, mode fs.FileMode) (*Staged, error) {
 	return stage(path, content, mode, Resolve, true)
@@ -57,7 +70,7 @@ func stage(path string, content []byte, mode fs.FileMode, resolve func(string) (
 	if err != nil {
 		return nil, err
 	}
-	staged := &Staged{temp: stagedPrefix(target) + rand.Text()[:8] + stagedSuffix, target: target, durable: durable}
+	staged := &Staged{temp: stagedName(target), target: target, durable: durable}
 	file, err := os.OpenFile(staged.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, Private)
 	if err != nil {
 		return nil, err
@@ -116,6 +129,8 @@ func sweep(dir, prefix string) {
 		}
 	}
 }
+
+func stagedName(target string) string { return stagedPrefix(target) + rand.Text()[:8] + stagedSuffix }
 
 func stagedPrefix(target string) string {
 	return filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+".")
