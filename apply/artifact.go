@@ -102,7 +102,7 @@ func (r *run) writeArtifacts() {
 		})
 	}
 	for _, job := range r.artifacts {
-		if job.Action == plan.Remove && job.err == nil && job.Was != nil {
+		if (job.Action == plan.Remove || job.Vanished) && job.err == nil && job.Was != nil {
 			dir := filepath.Dir(job.Path)
 			safefile.RemoveEmptyDirs(dir, job.Ledger.Place.FoldersWithin(dir, job.Was.Folders))
 		}

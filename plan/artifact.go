@@ -73,6 +73,8 @@ type ArtifactStep struct {
 	Ledger *ledger.Ledger
 	// Before is nil if nothing is at the path.
 	Before *Body
+	// Vanished is set if it was to go and is gone already. A killed apply leaves its folders then.
+	Vanished bool
 	// Was and Claim are the ledger's record before and after, or nil.
 	Was, Claim *ledger.Artifact
 }
@@ -241,6 +243,7 @@ func (b *builder) planArtifact(s artifactSite) (*ArtifactStep, error) {
 		if sharers := b.sharers(record); len(sharers) > 0 {
 			step.Action, step.Claim = None, new(record.For(sharers))
 		}
+		step.Vanished = step.Claim == nil && s.found == nil && s.err == nil
 		return step, nil
 	}
 	if s.Seed && (record.Digest == seeded || s.err != nil) {
