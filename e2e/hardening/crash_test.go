@@ -3,12 +3,15 @@
 package hardening
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -34,6 +37,8 @@ type flip struct {
 	command    []string
 	// except is what may differ between two runs.
 	except []string
+	// sources are files of the user's that the spec names. A flip with some is locked once.
+	sources map[string]string
 }
 
 func flips(t *testing.T) []flip {
@@ -49,7 +54,7 @@ server "sometimes" {
   command = "sometimes"
   enabled = var.v == "1"
 }
-`, []string{"apply", "-y"}, []string{".local/"}}, {"lock", clients + fmt.Sprintf(`
+`, []string{"apply", "-y"}, []string{".local/"}, nil}, {"lock", clients + fmt.Sprintf(`
 server "same" {
   url = %q
   tools { pin = var.v == "1" }
@@ -58,7 +63,42 @@ server "other" {
   url = %[1]q
   tools { pin = var.v == "0" }
 }
-`, probe.NewHTTP(t).URL), []string{"lock", "-y"}, []string{".local/"}}}
+`, probe.NewHTTP(t).URL), []string{"lock", "-y"}, []string{".local/"}, nil}, projectFlip(t)}
+}
+
+// projectFlip adds, changes and removes a project's entries, plugin links and generated files.
+func projectFlip(t *testing.T) flip {
+	const skill = "---\ndescription: d\n---\nUse ${user_config.v}.\n"
+	// A killed apply can leave a definition that no entry names. The next run would refuse a torn store.
+	except := []string{".local/", "work/.mcpctl/definitions.jsonl"}
+	return flip{name: "project", command: []string{"apply", "-y"}, except: except, spec: fmt.Sprintf(`
+clients = ["claude", "codex", "opencode"]
+scope   = "project"
+variable "v" {}
+server "same" { url = %q }
+server "sometimes" {
+  url     = %[1]q
+  enabled = var.v == "1"
+}
+plugin "changed" {
+  path   = "./changed"
+  config = { v = var.v }
+}
+plugin "passing" {
+  path    = "./passing"
+  enabled = var.v == "0"
+}
+codemode { servers = ["same", "sometimes"] }
+`, probe.NewHTTP(t).URL), sources: map[string]string{
+		"work/.mcp.json":                          usersFiles[".claude.json"],
+		"work/.claude/skills/mine/SKILL.md":       skill,
+		"work/changed/.claude-plugin/plugin.json": `{"name": "changed", "userConfig": {"v": {"type": "string"}}}`,
+		"work/changed/skills/a/SKILL.md":          skill,
+		"work/changed/agents/b.md":                skill,
+		"work/passing/skills/c/SKILL.md":          skill,
+		"work/passing/commands/d.md":              skill,
+		"work/passing/.mcp.json":                  `{"e": {"command": "${CLAUDE_PLUGIN_ROOT}/e"}}`,
+	}}
 }
 
 // start brings a home to state 0, and returns both states and how long a flip takes.
@@ -67,6 +107,12 @@ func (f flip) start(t *testing.T, home *realclient.Home) (states [2]map[string]s
 		home.Write(name, text)
 	}
 	home.Write("work/mcp.hcl", f.spec)
+	for name, text := range f.sources {
+		home.Write(name, text)
+	}
+	if f.sources != nil {
+		home.Mcpctl("lock", "-y", "--var", "v=1")
+	}
 	home.Mcpctl(f.args(0)...)
 	for _, v := range []int{1, 0} {
 		started := time.Now()
@@ -84,9 +130,14 @@ func (f flip) args(v int) []string {
 func (f flip) check(t *testing.T, home *realclient.Home, states [2]map[string]string, next int) {
 	t.Helper()
 	found := files(t, home, f.except...)
-	for name, text := range states[0] {
-		if other, inBoth := states[1][name]; inBoth && found[name] != text && found[name] != other {
-			t.Fatalf("%s is neither old nor new:\n%s", name, found[name])
+	for _, state := range states {
+		for name := range state {
+			// A file that is missing reads as "", and so does one that a state lacks.
+			text := found[name]
+			holdsIntent := filepath.Base(name) == "ledger.json" && json.Valid([]byte(text))
+			if text != states[0][name] && text != states[1][name] && !holdsIntent {
+				t.Fatalf("%s is neither old nor new:\n%s", name, text)
+			}
 		}
 	}
 	home.Mcpctl(f.args(next)...)
@@ -98,6 +149,12 @@ func (f flip) finish(t *testing.T, home *realclient.Home) {
 	home.Mcpctl("history")
 	home.Mcpctl("destroy", "-y", "--var", "v=0")
 	sameFiles(t, "after destroy", usersFiles, files(t, home, ".local/", "work/"))
+	if f.sources != nil {
+		// The lock's files and code mode's seeds stay.
+		sameFiles(t, "the project after destroy", f.sources, files(t, home, slices.AppendSeq([]string{
+			".local/", "work/mcp.", "work/.mcpctl/", "work/codemode/scripts/", "work/codemode/tsconfig.json", "work/codemode/.reports/",
+		}, maps.Keys(usersFiles))...))
+	}
 }
 
 func TestKill(t *testing.T) {

@@ -7,6 +7,7 @@ package hardening
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,12 +23,12 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// files returns the content of every file in a home, but for those under the prefixes.
+// files returns the content of every file and the target of every link in a home, but for those under the prefixes.
 func files(t *testing.T, home *realclient.Home, except ...string) map[string]string {
 	t.Helper()
 	all := map[string]string{}
 	must(t, fs.WalkDir(os.DirFS(home.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
+		if err != nil || entry.Type()&^fs.ModeSymlink != 0 {
 			return err
 		}
 		for _, prefix := range except {
@@ -35,8 +36,13 @@ func files(t *testing.T, home *realclient.Home, except ...string) map[string]str
 				return nil
 			}
 		}
-		all[name] = home.Read(name)
-		return nil
+		if entry.Type().IsRegular() {
+			all[name] = home.Read(name)
+			return nil
+		}
+		target, err := os.Readlink(filepath.Join(home.Dir, name))
+		all[name] = "-> " + target
+		return err
 	}))
 	return all
 }
