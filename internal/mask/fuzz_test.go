@@ -14,6 +14,9 @@ func hides(t *testing.T, mask func(string) string, secret string, forms ...strin
 	if strings.Contains(secret, "${") || strings.Contains(secret, "{env:") {
 		return // References stay readable.
 	}
+	if _, after, _ := strings.Cut(secret, ","); strings.Contains(after, "://") {
+		return // Nothing tells this from the next URL of a list.
+	}
 	for _, form := range forms {
 		if text := fmt.Sprintf(form, secret); strings.Contains(mask(text), canary) {
 			t.Errorf("%q is shown as %q", text, mask(text))
