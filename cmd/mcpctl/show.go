@@ -50,7 +50,9 @@ func (c *showCommand) run(a *app) error {
 		}
 	}
 	a.printer(os.Stderr).Problems(os.Stderr, nil, found.Failures)
-	if len(result.Entries) == 0 && result.Declared.IsEmpty() {
+	// A config that cannot be read may hold it.
+	missing := len(result.Entries) == 0 && result.Declared.IsEmpty()
+	if missing && len(found.Failures) == 0 {
 		return workspace.UnknownServer(c.Name, known)
 	}
 	if a.wantsJSON() {
@@ -60,6 +62,9 @@ func (c *showCommand) run(a *app) error {
 	}
 	if err != nil {
 		return err
+	}
+	if missing {
+		return exitError
 	}
 	return outcome(found.Failures, found.Read)
 }
