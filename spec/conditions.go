@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Condition is an attribute that computes with what differs between machines. Its value here says
+// Condition is an attribute that depends on what differs between machines. Its value here says
 // nothing of its value elsewhere.
 type Condition struct {
 	// Server is empty outside a server block. Path leads from there, or from the top, to the attribute.
@@ -36,8 +36,8 @@ type conditionFinder struct {
 type trace struct {
 	inputs []string
 	digest []byte
-	// computes is set for a local or a variable whose expression computes with an input.
-	computes bool
+	// varies is set for a name that makes a Condition of whatever uses it.
+	varies bool
 }
 
 func findConditions(top *hclsyntax.Body, texts map[string][]byte) []Condition {
@@ -57,7 +57,7 @@ func findConditions(top *hclsyntax.Body, texts map[string][]byte) []Condition {
 
 func (f *conditionFinder) search(body *hclsyntax.Body, server, path string) {
 	for _, name := range slices.Sorted(maps.Keys(body.Attributes)) {
-		if expression := body.Attributes[name].Expr; f.computesWithInput(expression) {
+		if expression := body.Attributes[name].Expr; f.varies(expression) {
 			t := f.trace(expression)
 			f.found = append(f.found, Condition{server, path + name, t.inputs, hex.EncodeToString(t.digest[:6])})
 		}
@@ -73,23 +73,22 @@ func (f *conditionFinder) search(body *hclsyntax.Body, server, path string) {
 	}
 }
 
-// computesWithInput is false where inputs are only put in place, as in "${path.home}/src": that
-// shows in the value on every machine.
-func (f *conditionFinder) computesWithInput(expression hclsyntax.Expression) bool {
+// varies is false for a path that is only put in place, as in "${path.home}/src", which means the same everywhere.
+func (f *conditionFinder) varies(expression hclsyntax.Expression) bool {
 	switch e := expression.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		return false
 	case *hclsyntax.ScopeTraversalExpr:
-		return slices.ContainsFunc(f.namesIn(e.Traversal), func(name string) bool { return f.traceName(name).computes })
+		return slices.ContainsFunc(f.namesIn(e.Traversal), func(name string) bool { return f.traceName(name).varies })
 	case *hclsyntax.TemplateWrapExpr:
-		return f.computesWithInput(e.Wrapped)
+		return f.varies(e.Wrapped)
 	case *hclsyntax.TemplateExpr:
-		return slices.ContainsFunc(e.Parts, f.computesWithInput)
+		return slices.ContainsFunc(e.Parts, f.varies)
 	case *hclsyntax.TupleConsExpr:
-		return slices.ContainsFunc(e.Exprs, f.computesWithInput)
+		return slices.ContainsFunc(e.Exprs, f.varies)
 	case *hclsyntax.ObjectConsExpr:
 		return slices.ContainsFunc(e.Items, func(item hclsyntax.ObjectConsItem) bool {
-			return f.computesWithInput(item.KeyExpr) || f.computesWithInput(item.ValueExpr)
+			return f.varies(item.KeyExpr) || f.varies(item.ValueExpr)
 		})
 	case *hclsyntax.FunctionCallExpr:
 		return e.Name != "detected" && len(f.trace(e).inputs) > 0
@@ -143,11 +142,11 @@ func (f *conditionFinder) traceName(name string) trace {
 	if expression := f.named[name]; expression != nil {
 		f.traced[name] = t // A branch that was not taken may name this local again.
 		t = f.trace(expression)
-		t.computes = f.computesWithInput(expression)
+		t.varies = f.varies(expression)
 	}
-	// Each host.os is evaluated for a review, and a secret has no value to compute with.
-	if root, _, _ := strings.Cut(name, "."); root != "local" && root != "secret" && name != "host.os" {
-		t.inputs = append(slices.Clip(t.inputs), name)
+	// A secret has no value to compute with.
+	if root, _, _ := strings.Cut(name, "."); root != "local" && root != "secret" {
+		t.inputs, t.varies = append(slices.Clip(t.inputs), name), root != "path"
 	}
 	f.traced[name] = t
 	return t

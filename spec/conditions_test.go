@@ -25,6 +25,8 @@ func conditionsOf(t *testing.T, command, others string) []Condition {
 func TestAnEditThatOnlyAnotherMachineSeesChangesACondition(t *testing.T) {
 	for _, c := range []struct{ command, others, inputs string }{
 		{`host.arch == "arm64" ? "HIDDEN" : "a"`, "", "host.arch"},
+		{`host.os == "freebsd" ? "HIDDEN" : "a"`, "", "host.os"},
+		{`"x-${host.arch}-HIDDEN"`, "", "host.arch"},
 		{`host["name"] == "?" ? "HIDDEN" : "a"`, "", "host.name"},
 		{`lookup(host, "user", "") == "?" ? "HIDDEN" : "a"`, "", "host"},
 		{`"a%{if var.v == "b"}HIDDEN%{endif}"`, "", "var.v"},
@@ -48,7 +50,7 @@ func TestAnEditThatOnlyAnotherMachineSeesChangesACondition(t *testing.T) {
 }
 
 func TestWhatShowsOnEveryMachineIsNoCondition(t *testing.T) {
-	for _, command := range []string{`"${path.home}/bin/${var.v}"`, `host.os == "windows" ? "a.exe" : "a"`, `upper("a")`, `join("", [env("A"), secret.s])`} {
+	for _, command := range []string{`"${path.home}/bin"`, `upper("a")`, `join("", [env("A"), secret.s])`} {
 		if found := conditionsOf(t, command, "clients = detected()\nsecret \"s\" { file = \"s\" }"); len(found) > 0 {
 			t.Errorf("%s has the conditions %v", command, found)
 		}
