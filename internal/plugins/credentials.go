@@ -56,13 +56,17 @@ func refuseCredentials(pin lockfile.Plugin) error {
 // isCertain leaves out what doctor would point to, but public plugins have too, as their users could
 // not get past a refusal: placeholders, words such as "keychain", published keys and hexadecimal ids.
 func isCertain(secret, context string) bool {
-	lower := strings.ToLower(secret)
+	lower, hasDigit := strings.ToLower(secret), strings.ContainsAny(secret, "0123456789")
 	switch {
 	case mask.IsExample(secret), strings.HasPrefix(secret, "pk_"), strings.Contains(strings.ToLower(context), "public_key"):
 		return false
 	case strings.Trim(lower, "0123456789abcdefx-") == "" && !mask.IsSecretName(context) && !strings.Contains(context, secret+"@"):
 		return false
-	default:
-		return len(secret) >= 8 && strings.ContainsAny(secret, "0123456789") || mask.IsToken(secret) && secret != lower
+	case mask.IsToken(secret):
+		return hasDigit || secret != lower
+	default: // A name alone says little: MAX_TOKENS and AUTH_HOST hold settings.
+		before, _, _ := strings.Cut(context, secret)
+		isPassword := strings.Contains(context, ":"+secret+"@") || strings.HasSuffix(strings.ToLower(strings.TrimRight(before, " =:-")), "password")
+		return isPassword && len(secret) >= 8 && hasDigit
 	}
 }

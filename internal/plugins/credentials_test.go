@@ -37,6 +37,8 @@ func TestWhatPublicPluginsHoldIsNoCredential(t *testing.T) {
 	_, err := newFetcher(t).pinFolder(t, files{".mcp.json": `{
 		"local": {"command": "x", "args": ["--client-id", "a1B2c3D4e5F6g7H8", "72f988bf-86f1-41af-91ab-2d7cd011db47"], "env": {
 			"A_TOKEN": "YOUR_TOKEN_1", "B_TOKEN": "ntn_****", "C_TOKEN": "ghp_XXXXXXXXXXXX", "D_TOKEN": "${user_config.token}", "TOKEN_STORAGE": "keychain",
+			"AWS_SECRETS_REGION": "us-east-1", "MAX_TOKENS": "10000000", "TOKEN_TTL_MS": "86400000", "TOKENIZER": "cl100k_base",
+			"AUTH_HOST": "127.0.0.1:8080", "AUTH0_DOMAIN": "dev-abc.us.auth0.com", "AUTH_FLOW": "oauth2-pkce", "MODEL": "gpt-4o-mini-2024-07-18",
 			"AUTH": "oauth2", "DB": "mysql://user:password@localhost:3306/db", "STRIPE_KEY": "pk_live_a1B2c3D4e5F6g7", "PUBLIC_KEY": "a1B2c3D4e5F6g7H8"}},
 		"remote": {"url": "https://localhost", "headers": {"Authorization": "Bearer ${KEY:-}"}, "oauth": {"clientId": "1601185624273.8899143856786"}}}`})
 	must(t, err)
