@@ -116,6 +116,9 @@ func usageError(cause error, args []string, chosen *command) error {
 	message := " " + strings.Replace(cause.Error(), `"",`, "", 1) + " " // An optional choice may be empty.
 	for i, arg := range args {
 		before := strings.Join(args[max(i-1, 0):i], "")
+		if flag, given, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(flag, "-") {
+			before, arg = flag, given
+		}
 		if !strings.HasSuffix(mask.Text(strings.TrimLeft(before+" "+arg, " ")), arg) {
 			message = strings.NewReplacer(" "+arg+" ", " "+mask.Hidden+" ", " "+arg+",", " "+mask.Hidden+",", strconv.Quote(arg), mask.Hidden).Replace(message)
 		}
