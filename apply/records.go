@@ -20,7 +20,12 @@ func (r *run) history() *history.Record {
 		Time: time.Now().UTC().Truncate(time.Second), Command: r.Command, Spec: actual.Spec.Path, Name: actual.Spec.Name,
 		Undoes: r.Undoes, Partial: r.undoesPart(r.plan),
 	}
-	pluginOf := plan.Origins(actual.Spec, actual.Ledgers)
+	pluginOf := map[string]string{}
+	for _, server := range actual.Spec.Servers {
+		if server.Plugin != "" {
+			pluginOf[server.Name] = server.Plugin
+		}
+	}
 	for _, job := range r.files {
 		file := history.File{Client: job.Target.ID, Type: job.Target.Type, Scope: job.Target.Scope, Path: job.File.Path}
 		file.Steps = make([]history.Step, 0, len(job.Steps))
@@ -28,7 +33,7 @@ func (r *run) history() *history.Record {
 			if job.err != nil || step.Action == plan.None && !step.Adopts() && step.Reason != plan.RolledBack {
 				continue
 			}
-			file.Steps = append(file.Steps, historyStep(job.Edit, step, pluginOf(step.Server)))
+			file.Steps = append(file.Steps, historyStep(job.Edit, step, pluginOf[step.Server]))
 			if step.Was != nil && file.Scope == spec.Project {
 				if stored := actual.Stores[spec.Project].Get(step.Was.Definition); stored != "" && !slices.Contains(record.Definitions, stored) {
 					record.Definitions = append(record.Definitions, stored)

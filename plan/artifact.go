@@ -46,13 +46,10 @@ type Body struct {
 	Content []byte
 }
 
-// linkMark starts the digest of a link.
-const linkMark = "link "
-
 // Digest names b in a ledger.
 func (b Body) Digest() string {
 	if b.Link != "" {
-		return linkMark + ledger.Digest([]byte(b.Link))
+		return "link " + ledger.Digest([]byte(b.Link))
 	}
 	// git may check a generated file out with CRLF.
 	return ledger.Digest(bytesWithoutCR(b.Content))
@@ -143,19 +140,38 @@ func (a *Actual) observeArtifacts(wanted []Artifact) {
 	}
 	// One server's files are of no use without those that all of its target's servers share.
 	// A shared file that is no longer wanted goes with the last of the servers' files beside it.
-	chosen, allChosenIn := map[string]bool{}, map[string]bool{}
+	chosen, folders := map[string]bool{}, folderChoices{}
 	for _, s := range a.artifacts {
 		chosen[s.Client] = chosen[s.Client] || a.Filter.hasServer(s.Server)
-		if s.Server != "" && len(a.Filter.Servers) > 0 {
-			all, seen := allChosenIn[filepath.Dir(s.Path)]
-			allChosenIn[filepath.Dir(s.Path)] = (all || !seen) && a.Filter.hasServer(s.Server)
-		}
+		folders.count(a.Filter, s.Server, s.Path)
 	}
 	a.artifacts = slices.DeleteFunc(a.artifacts, func(s artifactSite) bool {
-		needed := s.Server == "" && (s.wanted && chosen[s.Client] || allChosenIn[filepath.Dir(s.Path)])
+		needed := s.Server == "" && (s.wanted && chosen[s.Client] || folders.beside(s.Path).all())
 		return s.Keep || !a.Filter.hasServer(s.Server) && !needed
 	})
 	a.readArtifacts()
+}
+
+// folderChoices says, by folder, how many of the servers' files a filter takes and leaves.
+type folderChoices map[string]folderChoice
+
+type folderChoice struct{ taken, left int }
+
+func (c folderChoice) all() bool { return c.taken > 0 && c.left == 0 }
+
+func (f folderChoices) beside(path string) folderChoice { return f[filepath.Dir(path)] }
+
+func (f folderChoices) count(filter Filter, server, path string) {
+	if server == "" || len(filter.Servers) == 0 {
+		return
+	}
+	choice := f.beside(path)
+	if filter.hasServer(server) {
+		choice.taken++
+	} else {
+		choice.left++
+	}
+	f[filepath.Dir(path)] = choice
 }
 
 // selects reports whether the filter lets the target with that id through.

@@ -40,12 +40,19 @@ func Rollback(s *spec.Spec, h host.Host, records *Records, undo Undo) *Plan {
 			r.undoFile(file)
 		}
 	}
+	folders := folderChoices{}
 	for _, kept := range undo.Record.Artifacts {
+		folders.count(r.Filter, kept.Server, kept.Path)
+	}
+	for _, kept := range undo.Record.Artifacts {
+		// A shared file comes back with the first of the servers' files beside it, and goes with the last.
+		choice := folders.beside(kept.Path)
+		follows := kept.Server == "" && (choice.all() || choice.taken > 0 && Action(kept.Action) == Remove)
 		clients := append(records.Ledgers.Of(kept.Ledger).Artifacts[kept.Path].Clients(), kept.Client)
 		if kept.Was != nil {
 			clients = append(clients, kept.Was.Clients()...)
 		}
-		if !r.Filter.hasClient(clients...) || !r.Filter.hasServer(kept.Server) {
+		if !r.Filter.hasClient(clients...) || !r.Filter.hasServer(kept.Server) && !follows {
 			continue
 		}
 		if err := r.undoArtifact(kept); err != nil {

@@ -62,7 +62,7 @@ type File struct {
 // Step is the change of one entry.
 type Step struct {
 	Server string `json:"server"`
-	// Plugin is the one that the entry came from, if any.
+	// Plugin is the one that the new entry comes from, if any.
 	Plugin string `json:"plugin,omitempty"`
 	// Action is empty where the entry was only adopted.
 	Action string `json:"action,omitempty"`

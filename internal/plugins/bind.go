@@ -54,8 +54,8 @@ func Bind(s *spec.Spec, h host.Host, pins map[string]lockfile.Plugin) ([]*Plugin
 	return bound, errors.Join(checkSelections(s, unknown), checkItemNames(bound))
 }
 
-// prefixed is the name that a plugin's server, skill, command or agent has in a client.
-func prefixed(plugin, name string) string {
+// Prefixed is the name that a plugin's server, skill, command or agent has in a client.
+func Prefixed(plugin, name string) string {
 	if name == plugin {
 		return name
 	}
@@ -71,7 +71,7 @@ func (p *Plugin) addServers(s *spec.Spec) error {
 			return lockfile.Invalid.Errorf("%s: server %s: %s", lockfile.Name, name, problem).WithHint("run mcpctl lock --upgrade %s", p.Block.Name)
 		}
 		server := &spec.Server{
-			Name: prefixed(p.Block.Name, name), Definition: sub.definition(declared),
+			Name: Prefixed(p.Block.Name, name), Definition: sub.definition(declared),
 			Clients: p.Block.Clients, Enabled: p.Block.Enabled, Launch: spec.Auto, Plugin: p.Block.Name,
 		}
 		sub.checkFilled(name, declared)

@@ -36,7 +36,7 @@ type item struct {
 func (p *Plugin) items() (items []item) {
 	add := func(k kind, paths map[string]string) {
 		for _, name := range slices.Sorted(maps.Keys(paths)) {
-			items = append(items, item{k, prefixed(p.Block.Name, name), paths[name]})
+			items = append(items, item{k, Prefixed(p.Block.Name, name), paths[name]})
 		}
 	}
 	add(skill, p.pin.Skills)

@@ -135,7 +135,7 @@ func (p *Plugin) replacements() (pairs []string) {
 	}
 	// Claude Code's names for the tools of a plugin that it has installed itself.
 	for _, server := range slices.Sorted(maps.Keys(p.pin.Servers)) {
-		pairs = append(pairs, "mcp__plugin_"+cmp.Or(p.pin.Name, p.Block.Name)+"_"+server+"__", "mcp__"+prefixed(p.Block.Name, server)+"__")
+		pairs = append(pairs, "mcp__plugin_"+cmp.Or(p.pin.Name, p.Block.Name)+"_"+server+"__", "mcp__"+Prefixed(p.Block.Name, server)+"__")
 	}
 	return pairs
 }

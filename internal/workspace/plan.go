@@ -2,10 +2,10 @@ package workspace
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"mcpctl/internal/fault"
-	"mcpctl/internal/ledger"
 	"mcpctl/plan"
 	"mcpctl/providers"
 	"mcpctl/spec"
@@ -46,7 +46,7 @@ func (w *Workspace) observe(artifacts []plan.Artifact, filter plan.Filter) (*pla
 	if err != nil {
 		return nil, err
 	}
-	if filter, err = w.checkFilter(filter, artifacts, records.Ledgers); err != nil {
+	if filter, err = w.checkFilter(filter, artifacts, records); err != nil {
 		return nil, err
 	}
 	return plan.Observe(w.Spec, w.Host, records, artifacts, filter), nil
@@ -54,7 +54,7 @@ func (w *Workspace) observe(artifacts []plan.Artifact, filter plan.Filter) (*pla
 
 // checkFilter refuses a name that neither the spec nor a ledger knows, so that a typing mistake
 // does not read as "no changes".
-func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, ledgers ledger.Set) (plan.Filter, error) {
+func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, records *plan.Records) (plan.Filter, error) {
 	if len(filter.Clients)+len(filter.Servers) == 0 {
 		return filter, nil
 	}
@@ -71,13 +71,13 @@ func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, l
 	for _, artifact := range artifacts {
 		clients, servers = append(clients, artifact.Client), append(servers, artifact.Server)
 	}
-	selected, pluginOf := w.WithPluginServers(filter.Servers), plan.Origins(w.Spec, ledgers)
-	for _, l := range ledgers.All() {
+	selected, pluginOf := w.WithPluginServers(filter.Servers), w.entriesOfPlugins(filter.Servers, records.Places.User, math.MaxInt)
+	for _, l := range records.Ledgers.All() {
 		for _, file := range l.Files {
 			clients = append(clients, file.Client)
 			for _, name := range slices.Sorted(maps.Keys(file.Entries)) {
-				if servers = append(servers, name); slices.Contains(filter.Servers, pluginOf(name)) && !slices.Contains(selected, name) {
-					selected = append(slices.Clip(selected), name)
+				if servers = append(servers, name); pluginOf[name] != "" && !slices.Contains(selected, name) {
+					servers, selected = append(servers, pluginOf[name]), append(slices.Clip(selected), name)
 				}
 			}
 		}

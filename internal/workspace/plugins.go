@@ -52,15 +52,23 @@ func (w *Workspace) pluginLinks(filter plan.Filter) (artifacts []plan.Artifact, 
 			}
 		}
 	}
-	return append(artifacts, ignoreFiles(artifacts)...), failures
+	return append(artifacts, w.ignoreFiles(artifacts, filter)...), failures
 }
 
 // ignoreFiles returns a .gitignore for each folder of a project's links, once for each client that has links there.
-func ignoreFiles(links []plan.Artifact) (files []plan.Artifact) {
+func (w *Workspace) ignoreFiles(links []plan.Artifact, filter plan.Filter) (files []plan.Artifact) {
 	paths, clients := map[string][]string{}, map[string][]string{}
 	for _, link := range links {
 		if dir := filepath.Dir(link.Path); link.Scope == spec.Project {
 			paths[dir], clients[dir] = append(paths[dir], link.Path), append(clients[dir], link.Client)
+		}
+	}
+	// The links of a plugin that has left the spec stay while a filter passes over it.
+	if records, err := w.Records(); err == nil && len(filter.Servers) > 0 { // A plan reports a broken ledger.
+		for path, record := range records.Ledgers.User.Artifacts {
+			if dir := filepath.Dir(path); paths[dir] != nil && record.Server != "" && !slices.Contains(filter.Servers, record.Server) {
+				paths[dir] = append(paths[dir], path)
+			}
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(paths)) {

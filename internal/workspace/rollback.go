@@ -22,12 +22,17 @@ func OfRecord(h host.Host, record *history.Record) *Workspace {
 
 // PlanRollback plans to undo a past run.
 func (w *Workspace) PlanRollback(undo plan.Undo) (*plan.Plan, error) {
+	records, err := w.Records()
+	if err != nil {
+		return nil, err
+	}
 	var clients, servers []string
+	pluginOf := w.entriesOfPlugins(undo.Filter.Servers, records.Places.User, undo.Record.ID)
 	for _, file := range undo.Record.Files {
 		clients = append(clients, file.Client, file.Type)
 		for _, step := range file.Steps {
-			if servers = append(servers, step.Server); step.Plugin != "" && slices.Contains(undo.Filter.Servers, step.Plugin) {
-				servers, undo.Filter.Servers = append(servers, step.Plugin), append(slices.Clip(undo.Filter.Servers), step.Server)
+			if servers = append(servers, step.Server); pluginOf[step.Server] != "" {
+				servers, undo.Filter.Servers = append(servers, pluginOf[step.Server]), append(slices.Clip(undo.Filter.Servers), step.Server)
 			}
 		}
 	}
@@ -42,10 +47,6 @@ func (w *Workspace) PlanRollback(undo plan.Undo) (*plan.Plan, error) {
 					WithHint("`mcpctl history %d` shows what it changed", undo.Record.ID)
 			}
 		}
-	}
-	records, err := w.Records()
-	if err != nil {
-		return nil, err
 	}
 	return plan.Rollback(w.Spec, w.Host, records, undo), nil
 }
