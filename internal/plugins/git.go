@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"mcpctl/internal/fault"
@@ -26,6 +27,8 @@ const gitPatience = 10 * time.Minute
 type repository struct {
 	*Fetcher
 	dir, address, commit string
+	// setHead points HEAD at the commit. Plugins share a repository, and two at once would fail on its lock.
+	setHead func() error
 }
 
 // clone fetches one commit of a source whose address is checked, and absolute if it is a path.
@@ -58,9 +61,11 @@ func (f *Fetcher) clone(ctx context.Context, from source) (*repository, error) {
 		return nil, FetchFailed.Errorf("%s has no commit %s", from.address, from.ref).WithHint("if its history was rewritten, run mcpctl lock --upgrade")
 	}
 	r.commit = string(bytes.TrimSpace(commit))
-	// git-lfs reads the .lfsconfig of HEAD, which may name its server.
-	_, err = r.git(ctx, "", "update-ref", "--no-deref", "HEAD", r.commit)
-	return r, err
+	r.setHead = sync.OnceValue(func() error {
+		_, err := r.git(ctx, "", "update-ref", "--no-deref", "HEAD", r.commit)
+		return err
+	})
+	return r, nil
 }
 
 func (r *repository) git(ctx context.Context, stdin string, args ...string) ([]byte, error) {

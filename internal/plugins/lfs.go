@@ -50,6 +50,10 @@ func (r *repository) fillPointers(ctx context.Context, folder string, t *tree) e
 			return fmt.Errorf("with them the plugin has more than %d MiB", maxBytes>>20)
 		}
 	}
+	// git-lfs reads the .lfsconfig of HEAD, which may name its server.
+	if err := r.setHead(); err != nil {
+		return err
+	}
 	settings, err := r.git(ctx, "", "lfs", "env")
 	if err != nil {
 		return cmp.Or(ctx.Err(), errors.New("git-lfs is not installed"))
