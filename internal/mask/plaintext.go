@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // SecretsIn returns the parts of a string that are very likely secrets. name is the key or the flag
@@ -89,10 +90,16 @@ func isReference(text string) bool {
 // IsExample recognises what a README has where the reader's token goes.
 func IsExample(s string) bool {
 	s = strings.ToLower(s)
-	digits := 0
-	for digit := '0'; digit <= '9'; digit++ {
-		digits += strings.Count(s, string(digit))
-	}
-	return digits < 3 && slices.ContainsFunc([]string{"your", "<", "xxx", "...", "…", "here", "changeme", "replace", "insert", "example"},
+	return CountDigits(s) < 3 && slices.ContainsFunc([]string{"your", "<", "xxx", "...", "…", "here", "changeme", "replace", "insert", "example"},
 		func(sign string) bool { return strings.Contains(s, sign) })
+}
+
+// CountDigits counts the digits in s, of which a key has more than a word.
+func CountDigits(s string) (count int) {
+	for _, r := range s {
+		if unicode.IsDigit(r) {
+			count++
+		}
+	}
+	return count
 }

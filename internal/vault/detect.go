@@ -246,20 +246,11 @@ func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit
 // hasRun reports whether some run of letters and digits in s passes the test.
 func hasRun(s string, test func(length, digits int) bool) bool {
 	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return !isAlphanumeric(r) }) {
-		if test(len(run), countDigits(run)) {
+		if test(len(run), mask.CountDigits(run)) {
 			return true
 		}
 	}
 	return false
-}
-
-func countDigits(s string) (count int) {
-	for _, r := range s {
-		if unicode.IsDigit(r) {
-			count++
-		}
-	}
-	return count
 }
 
 func isUnlikeAWord(length, digits int) bool {
@@ -269,5 +260,5 @@ func isUnlikeAWord(length, digits int) bool {
 // looksRandom is for places where names such as context7 are common, and asks for more.
 func looksRandom(s string) bool {
 	return hasRun(s, func(length, digits int) bool { return length >= 8 && digits >= 2 && digits < length || digits >= 10 }) ||
-		mask.IsSecretName(s) && countDigits(s) >= 3
+		mask.IsSecretName(s) && mask.CountDigits(s) >= 3
 }
