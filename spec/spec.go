@@ -151,6 +151,17 @@ func (s *Spec) Server(name string) *Server {
 	return nil
 }
 
+// Names lists what --server may name: the servers, and then the plugins.
+func (s *Spec) Names() (names []string) {
+	for _, server := range s.Servers {
+		names = append(names, server.Name)
+	}
+	for _, plugin := range s.Plugins {
+		names = append(names, plugin.Name)
+	}
+	return names
+}
+
 // Role returns the role with that name, or nil.
 func (s *Spec) Role(name string) *Role {
 	if i := slices.IndexFunc(s.Roles, func(role Role) bool { return role.Name == name }); i >= 0 {

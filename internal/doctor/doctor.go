@@ -82,12 +82,7 @@ func (e *examination) choose(found *inventory.Inventory) error {
 			e.report.Entries = append(e.report.Entries, Finding{Entry: entry})
 		}
 	}
-	for _, server := range e.Spec.Servers {
-		known = append(known, server.Name)
-	}
-	for _, plugin := range e.Spec.Plugins {
-		known = append(known, plugin.Name)
-	}
+	known = append(known, e.Spec.Names()...)
 	for _, name := range e.Filter.Servers {
 		if !slices.Contains(known, name) && len(e.report.Failures) == 0 {
 			return workspace.UnknownServer(name, known)

@@ -58,13 +58,7 @@ func Update(ctx context.Context, launcher launch.Launcher, s *spec.Spec, old *lo
 	if err := u.pinPlugins(ctx); err != nil {
 		return nil, err
 	}
-	var declared []string
-	for _, server := range u.spec.Servers {
-		declared = append(declared, server.Name)
-	}
-	for _, plugin := range s.Plugins {
-		declared = append(declared, plugin.Name)
-	}
+	declared := u.spec.Names()
 	for _, name := range slices.Concat(options.Only, options.UpgradeOnly) {
 		if !options.Removed && !slices.Contains(declared, name) {
 			return nil, spec.NoSuchServer(name, declared).WithHint("name one of its servers or plugins")

@@ -58,34 +58,24 @@ func (w *Workspace) checkFilter(filter plan.Filter, artifacts []plan.Artifact, r
 	if len(filter.Clients)+len(filter.Servers) == 0 {
 		return filter, nil
 	}
-	var clients, servers []string
+	var clients, entries []string
+	servers := w.Spec.Names()
 	for _, target := range w.Spec.Targets {
 		clients = append(clients, target.ID, target.Type)
-	}
-	for _, server := range w.Spec.Servers {
-		servers = append(servers, server.Name)
-	}
-	for _, plugin := range w.Spec.Plugins {
-		servers = append(servers, plugin.Name)
 	}
 	for _, artifact := range artifacts {
 		clients, servers = append(clients, artifact.Client), append(servers, artifact.Server)
 	}
-	selected, pluginOf := w.WithPluginServers(filter.Servers), w.entriesOfPlugins(filter.Servers, records.Places.User, math.MaxInt)
 	for _, l := range records.Ledgers.All() {
 		for _, file := range l.Files {
-			clients = append(clients, file.Client)
-			for _, name := range slices.Sorted(maps.Keys(file.Entries)) {
-				if servers = append(servers, name); pluginOf[name] != "" && !slices.Contains(selected, name) {
-					servers, selected = append(servers, pluginOf[name]), append(slices.Clip(selected), name)
-				}
-			}
+			clients, entries = append(clients, file.Client), slices.AppendSeq(entries, maps.Keys(file.Entries))
 		}
 		for _, artifact := range l.Artifacts {
 			clients, servers = append(clients, artifact.Clients()...), append(servers, artifact.Server)
 		}
 	}
-	filter.Clients, filter.Servers = providers.Canonical(filter.Clients), selected
+	selected, plugins := w.entriesOfPlugins(filter.Servers, records.Places.User, math.MaxInt).addTo(w.WithPluginServers(filter.Servers), entries)
+	filter.Clients, filter.Servers, servers = providers.Canonical(filter.Clients), selected, slices.Concat(servers, entries, plugins)
 	for _, name := range filter.Clients {
 		if !slices.Contains(clients, name) {
 			return filter, fault.Usage.Errorf("the spec has no client %q.%s", name, spec.DidYouMean(name, clients)).WithHint("--client takes one of the spec's targets")

@@ -27,15 +27,14 @@ func (w *Workspace) PlanRollback(undo plan.Undo) (*plan.Plan, error) {
 		return nil, err
 	}
 	var clients, servers []string
-	pluginOf := w.entriesOfPlugins(undo.Filter.Servers, records.Places.User, undo.Record.ID)
 	for _, file := range undo.Record.Files {
 		clients = append(clients, file.Client, file.Type)
 		for _, step := range file.Steps {
-			if servers = append(servers, step.Server); pluginOf[step.Server] != "" {
-				servers, undo.Filter.Servers = append(servers, pluginOf[step.Server]), append(slices.Clip(undo.Filter.Servers), step.Server)
-			}
+			servers = append(servers, step.Server)
 		}
 	}
+	selected, plugins := w.entriesOfPlugins(undo.Filter.Servers, records.Places.User, undo.Record.ID).addTo(undo.Filter.Servers, servers)
+	undo.Filter.Servers, servers = selected, append(servers, plugins...)
 	for _, artifact := range undo.Record.Artifacts {
 		clients, servers = append(clients, artifact.Client), append(servers, artifact.Server)
 	}
